@@ -1,0 +1,1 @@
+"""Compiled kernels. They trust their input: the Python layer checks it first."""
