@@ -1,0 +1,45 @@
+"""The one representation of a grammar that every kernel reads and writes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+# Tokens plus sequences in one grammar. Below this, every index in the kernels fits an int32.
+MAX_TOKENS = 1_000_000_000
+
+
+class Bodies(NamedTuple):
+    """Rule bodies, then start bodies: body `i` is `symbols[offsets[i]:offsets[i + 1]]`.
+
+    A symbol below `n_terminals` is a token's code, and `n_terminals + r` names rule `r`.
+    A rule's body names only earlier rules, unless the function that made it says otherwise.
+    """
+
+    n_terminals: int
+    n_rules: int
+    symbols: Int32s
+    offsets: Int32s
+
+    @property
+    def n_starts(self) -> int:
+        return len(self.offsets) - 1 - self.n_rules
+
+    def body(self, index: int) -> Int32s:
+        return self.symbols[self.offsets[index] : self.offsets[index + 1]]
+
+
+def without_rules(n_terminals: int, sequences: list[Int32s]) -> Bodies:
+    """The grammar whose start bodies are the sequences themselves."""
+    offsets = np.zeros(len(sequences) + 1, np.int32)
+    np.cumsum([len(codes) for codes in sequences], out=offsets[1:])
+    return Bodies(n_terminals, 0, joined(sequences), offsets)
+
+
+def joined(pieces: list[Int32s]) -> Int32s:
+    return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.int32), *pieces])

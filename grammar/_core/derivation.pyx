@@ -1,0 +1,162 @@
+"""Walks over a grammar. None recurses, so depth is no limit."""
+
+import numpy as np
+
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from .buffers cimport NONE, Vector, pop, push, tick
+
+from .bodies import MAX_TOKENS, Bodies
+
+
+def rewrite(bodies, keep=None):
+    """Inline the rules that `keep` does not flag, drop unused ones, and renumber the rest.
+
+    The input's rules may come in any order. The output's come in the order in which a walk over
+    the sequences completes them, so equal grammars have equal arrays.
+    """
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef int32_t n_terminals = bodies.n_terminals, n_rules = bodies.n_rules
+    cdef const uint8_t[::1] kept = np.ones(n_rules, np.bool_) if keep is None else keep
+    cdef int32_t[::1] names = np.full(n_rules, NONE, np.int32)
+    # Unfinished bodies pile up on the start bodies; a rule moves to `written` once it is whole.
+    cdef Vector pile = Vector(symbols.shape[0]), written = Vector(symbols.shape[0])
+    cdef Vector start_ends = Vector(), ends = Vector(), callers = Vector()
+    cdef int32_t start, rule, at, stop, base, symbol
+    cdef Py_ssize_t i, work = 0
+    with nogil:
+        push(ends, 0)
+        for start in range(n_rules, offsets.shape[0] - 1):
+            at, stop = offsets[start], offsets[start + 1]
+            while at < stop or callers.size:
+                tick(&work, 1)
+                if at == stop:
+                    base, rule, stop, at = pop(callers), pop(callers), pop(callers), pop(callers)
+                    if kept[rule]:
+                        names[rule] = n_terminals + ends.size - 1
+                        move_top(pile, base, written)
+                        push(ends, written.size)
+                        push(pile, names[rule])
+                    continue
+                symbol = symbols[at]
+                at += 1
+                rule = symbol - n_terminals
+                if rule < 0:
+                    push(pile, symbol)
+                elif names[rule] != NONE:
+                    push(pile, names[rule])
+                else:
+                    push(callers, at)
+                    push(callers, stop)
+                    push(callers, rule)
+                    push(callers, pile.size)
+                    at, stop = offsets[rule], offsets[rule + 1]
+            push(start_ends, pile.size)
+        n_rules = ends.size - 1
+        for i in range(start_ends.size):
+            push(ends, written.size + start_ends.items[i])
+        move_top(pile, 0, written)
+    return Bodies(n_terminals, n_rules, written.to_array(), ends.to_array())
+
+
+cdef inline int move_top(Vector source, Py_ssize_t base, Vector target) except -1 nogil:
+    cdef Py_ssize_t i
+    if target.size + source.size - base > target.items.shape[0]:
+        target.reserve(source.size - base)
+    for i in range(base, source.size):
+        target.items[target.size] = source.items[i]
+        target.size += 1
+    source.size = base
+    return 0
+
+
+def body_lengths(bodies):
+    """The tokens that each body expands to, or MAX_TOKENS + 1 for any more than MAX_TOKENS."""
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef int32_t n_terminals = bodies.n_terminals
+    result = np.empty(offsets.shape[0] - 1, np.int64)
+    cdef int64_t[::1] lengths = result
+    cdef int64_t length, too_long = MAX_TOKENS + 1
+    cdef Py_ssize_t body, i, work = 0
+    with nogil:
+        for body in range(lengths.shape[0]):
+            length = 0
+            for i in range(offsets[body], offsets[body + 1]):
+                length += 1 if symbols[i] < n_terminals else lengths[symbols[i] - n_terminals]
+                tick(&work, 1)
+            lengths[body] = min(length, too_long)
+    return result
+
+
+def symbol_counts(bodies):
+    """How often the derivation of the input uses each terminal and each rule."""
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef int32_t n_terminals = bodies.n_terminals, n_rules = bodies.n_rules
+    result = np.zeros(n_terminals + n_rules, np.int64)
+    cdef int64_t[::1] counts = result
+    cdef int64_t weight
+    cdef Py_ssize_t body, i, work = 0
+    with nogil:
+        for body in range(offsets.shape[0] - 2, -1, -1):
+            weight = counts[n_terminals + body] if body < n_rules else 1
+            for i in range(offsets[body], offsets[body + 1]):
+                counts[symbols[i]] += weight
+                tick(&work, 1)
+    return result
+
+
+def expand(bodies, const int32_t[::1] roots, Py_ssize_t length):
+    """The terminals that `roots` derive, of which there must be exactly `length`."""
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef int32_t n_terminals = bodies.n_terminals
+    result = np.empty(length, np.int32)
+    cdef int32_t[::1] codes = result
+    cdef Vector pending = Vector()
+    cdef Py_ssize_t root, i, n_written = 0, work = 0
+    cdef int32_t symbol, rule
+    with nogil:
+        for root in range(roots.shape[0]):
+            push(pending, roots[root])
+            while pending.size:
+                symbol = pop(pending)
+                rule = symbol - n_terminals
+                if rule < 0:
+                    codes[n_written] = symbol
+                    n_written += 1
+                    tick(&work, 1)
+                else:
+                    for i in range(offsets[rule + 1] - 1, offsets[rule] - 1, -1):
+                        push(pending, symbols[i])
+    return result
+
+
+def locate_uses(bodies, const int64_t[::1] lengths, int32_t target):
+    """A (sequence, start) row for each use of rule `target` in the derivation, in order."""
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef int32_t n_terminals = bodies.n_terminals, n_rules = bodies.n_rules
+    cdef uint8_t[::1] leads_to_target = np.zeros(n_rules, np.uint8)
+    cdef Vector pending = Vector(), rows = Vector()
+    cdef Py_ssize_t body, root, i, work = 0
+    cdef int32_t rule, position
+    with nogil:
+        leads_to_target[target] = True
+        for body in range(target + 1, n_rules):
+            for i in range(offsets[body], offsets[body + 1]):
+                if symbols[i] >= n_terminals:
+                    leads_to_target[body] |= leads_to_target[symbols[i] - n_terminals]
+        for body in range(n_rules, offsets.shape[0] - 1):
+            position = 0
+            for root in range(offsets[body], offsets[body + 1]):
+                push(pending, symbols[root])
+                while pending.size:
+                    tick(&work, 1)
+                    rule = pop(pending) - n_terminals
+                    if rule == target:
+                        push(rows, body - n_rules)
+                        push(rows, position)
+                    if rule > target and leads_to_target[rule]:
+                        for i in range(offsets[rule + 1] - 1, offsets[rule] - 1, -1):
+                            push(pending, symbols[i])
+                    else:
+                        position += 1 if rule < 0 else lengths[rule]
+    return rows.to_array().reshape(-1, 2)

@@ -1,0 +1,47 @@
+from libc.stdint cimport int32_t, int64_t
+
+from .buffers cimport Vector
+
+cdef struct Cell:
+    int32_t symbol  # NONE between two bodies
+    int32_t pair    # the pair that starts here, or NONE if that is no repeat
+    int32_t prev
+    int32_t next
+
+cdef struct Pair:
+    int32_t left
+    int32_t right
+    int32_t count  # occurrences without overlap, from the left
+    # `places[first:stop]` are the cells where it once began, in order. Some are out of date.
+    int32_t first
+    int32_t stop
+
+
+cdef class Text:
+    cdef object cell_memory
+    cdef Cell* cells
+    cdef Vector pair_memory
+    cdef Pair* pairs
+    cdef int32_t n_pairs
+    cdef Vector places
+    cdef Vector uses     # per symbol: its occurrences in all bodies
+    cdef int64_t n_bodies
+    cdef int64_t n_written  # symbols and end markers in all bodies
+    cdef Vector rules    # two symbols for each rule made
+    cdef Vector tally    # per symbol, for grouping; all 0 between calls
+    cdef Vector before   # (cell, other symbol) for the pairs that end in the newest rule
+    cdef Vector behind   # the same for those that begin with it
+    cdef Py_ssize_t work
+
+    cdef int _lay_out(self, bodies) except -1
+    cdef int _find_first_pairs(self, Py_ssize_t n_cells) except -1
+    cdef int _add_pairs(self, Vector found, int32_t symbol, bint is_left) except -1 nogil
+    cdef int _new_pair(self, int32_t left, int32_t right, int32_t count) except -1 nogil
+    cdef void _discount_overlaps(self, Pair* pair) noexcept nogil
+    cdef void _forget(self, int32_t cell, bint run_goes_left) noexcept nogil
+    cdef int replace(self, int32_t pair) except -1 nogil
+    cdef object to_bodies(self, original)
+
+
+cdef class Priority:
+    cdef int32_t choose(self, Text text) except -2 nogil

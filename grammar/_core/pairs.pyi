@@ -1,0 +1,13 @@
+from typing import final
+
+from typing_extensions import disjoint_base
+
+from .bodies import Bodies
+
+@disjoint_base
+class Priority: ...
+
+@final
+class Text: ...
+
+def replace_pairs(bodies: Bodies, priority: Priority) -> Bodies: ...

@@ -1,0 +1,10 @@
+from typing import Self, final
+
+from .pairs import Priority
+
+@final
+class MostFrequent(Priority):
+    def __new__(cls, must_pay: bool = False) -> Self: ...
+
+@final
+class MostSaving(Priority): ...

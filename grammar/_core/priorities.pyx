@@ -1,0 +1,98 @@
+"""The orders in which pairs are replaced."""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+
+from .buffers cimport NONE, Vector, pop, push, tick
+from .entropy cimport min_gain, weigh, weigh_change
+from .pairs cimport Pair, Priority, Text
+
+
+@cython.final
+cdef class MostFrequent(Priority):
+    """Re-Pair's order, in constant amortised time a pair.
+
+    With `must_pay`, a pair is passed over unless it lowers the description length.
+    """
+
+    cdef bint must_pay
+    # A stack of pairs for each count. Counts only fall, so a pair is moved when it is met.
+    cdef Vector tops
+    cdef Vector below  # per pair
+
+    def __cinit__(self, bint must_pay=False):
+        self.must_pay = must_pay
+        self.tops, self.below = Vector(), Vector()
+
+    cdef int32_t choose(self, Text text) except -2 nogil:
+        cdef int32_t pair, count
+        for pair in range(self.below.size, text.n_pairs):
+            push(self.below, NONE)
+            self._file(pair, text.pairs[pair].count)
+        while self.tops.size > 2:
+            tick(&text.work, 1)
+            count = self.tops.size - 1
+            pair = self.tops.items[count]
+            if pair == NONE:
+                pop(self.tops)
+                continue
+            self.tops.items[count] = self.below.items[pair]
+            if text.pairs[pair].count < count:
+                self._file(pair, text.pairs[pair].count)
+            elif not self.must_pay or gain(text, &text.pairs[pair]) > min_gain(text.n_written):
+                return pair
+        return NONE
+
+    cdef inline int _file(self, int32_t pair, int32_t count) except -1 nogil:
+        if count >= 2:
+            while self.tops.size <= count:
+                push(self.tops, NONE)
+            self.below.items[pair] = self.tops.items[count]
+            self.tops.items[count] = pair
+        return 0
+
+
+@cython.final
+cdef class MostSaving(Priority):
+    """The pair that lowers the description length most; of equals, the oldest.
+
+    A replacement changes what every other pair would save, so each choice looks at them all.
+    """
+
+    cdef Vector repeats
+    cdef int32_t n_seen
+
+    def __cinit__(self):
+        self.repeats = Vector()
+
+    cdef int32_t choose(self, Text text) except -2 nogil:
+        cdef int32_t pair, best = NONE
+        cdef Py_ssize_t i, n_kept = 0
+        cdef double saving, most = 0, margin = min_gain(text.n_written)
+        for pair in range(self.n_seen, text.n_pairs):
+            push(self.repeats, pair)
+        self.n_seen = text.n_pairs
+        for i in range(self.repeats.size):
+            pair = self.repeats.items[i]
+            if text.pairs[pair].count < 2:
+                continue
+            self.repeats.items[n_kept] = pair
+            n_kept += 1
+            saving = gain(text, &text.pairs[pair])
+            if saving > most + margin:
+                best, most = pair, saving
+            tick(&text.work, 1)
+        self.repeats.size = n_kept
+        return best
+
+
+cdef inline double gain(Text text, const Pair* pair) noexcept nogil:
+    """The bits saved by making the pair a rule, whose body has it once more and an end marker."""
+    cdef int64_t fewer = 1 - pair.count
+    cdef double saved = weigh(pair.count) + weigh_change(text.n_bodies, 1)
+    if pair.left == pair.right:
+        saved += weigh_change(text.uses.items[pair.left], 2 * fewer)
+    else:
+        saved += weigh_change(text.uses.items[pair.left], fewer)
+        saved += weigh_change(text.uses.items[pair.right], fewer)
+    return saved - weigh_change(text.n_written, 3 - pair.count)

@@ -1,0 +1,337 @@
+"""Sequitur (Nevill-Manning and Witten, 1997), online and in linear time.
+
+A repeat can only appear at the end of the input, so the start rule works like a parser's stack:
+while its last symbol and the incoming one form a digram seen before, the two reduce to a rule.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from .buffers cimport NONE, Vector, check_signals, prefetch, push, tick
+from .digrams cimport Entry, Table, after, home_of, insert, remove, tag_of
+
+from .bodies import Bodies
+
+# A node's symbol is a token's code (0 or more), a rule (~ its guard node), or one of these.
+cdef enum:
+    GUARD = 0x7FFFFFFF      # closes the ring of a rule's body
+    SEPARATOR = 0x7FFFFFFE  # ends a sequence; it and GUARD are part of no digram
+
+cdef enum:
+    START = 0  # the node that closes the ring of all sequences
+    # The most that one token can add.
+    NODES_PER_TOKEN = 3
+    ENTRIES_PER_TOKEN = 4
+    BLOCK = 4096  # tokens between two checks for room
+
+cdef struct Node:
+    int32_t symbol
+    int32_t prev
+    int32_t next
+    # The tag of the digram that starts here if the index points here, else 0.
+    # In a guard, the number of nodes that name its rule.
+    uint32_t tag
+
+cdef struct State:
+    Node* nodes
+    int32_t n_nodes  # ever handed out
+    int32_t free     # released nodes, chained by `next`
+    Table index
+
+
+cdef inline void link(State* s, int32_t left, int32_t right) noexcept nogil:
+    s.nodes[left].next = right
+    s.nodes[right].prev = left
+
+
+cdef inline int32_t new_node(State* s, int32_t symbol) noexcept nogil:
+    cdef int32_t node = s.free
+    if node == NONE:
+        node = s.n_nodes
+        s.n_nodes += 1
+    else:
+        s.free = s.nodes[node].next
+    s.nodes[node].symbol = symbol
+    s.nodes[node].tag = 0
+    if symbol < 0:
+        s.nodes[~symbol].tag += 1
+    return node
+
+
+cdef inline void release(State* s, int32_t node) noexcept nogil:
+    if s.nodes[node].symbol < 0:
+        s.nodes[~s.nodes[node].symbol].tag -= 1
+    s.nodes[node].symbol = 0
+    s.nodes[node].next = s.free
+    s.free = node
+
+
+cdef inline int32_t next_symbol(State* s, int32_t node) noexcept nogil:
+    return s.nodes[s.nodes[node].next].symbol
+
+
+cdef inline Entry* find(State* s, int32_t left, int32_t right, uint32_t tag) noexcept nogil:
+    """The digram's entry, or the empty one where it belongs."""
+    cdef uint32_t slot = home_of(&s.index, tag)
+    cdef Entry* entry = &s.index.entries[slot]
+    while entry.tag:
+        if entry.tag == tag:
+            if s.nodes[entry.node].symbol == left and next_symbol(s, entry.node) == right:
+                break
+        slot = after(&s.index, slot)
+        entry = &s.index.entries[slot]
+    return entry
+
+
+cdef inline void fill(State* s, Entry* entry, uint32_t tag, int32_t node) noexcept nogil:
+    entry[0] = Entry(tag, node)
+    s.index.size += 1
+    s.nodes[node].tag = tag
+
+
+cdef inline void index(State* s, int32_t node) noexcept nogil:
+    """Make this node the one occurrence of its digram that the index knows."""
+    cdef int32_t left = s.nodes[node].symbol, right = next_symbol(s, node)
+    if left >= SEPARATOR or right >= SEPARATOR:
+        return
+    cdef uint32_t tag = tag_of(left, right)
+    cdef Entry* entry = find(s, left, right, tag)
+    if entry.tag:
+        s.nodes[entry.node].tag = 0
+        s.index.size -= 1
+    fill(s, entry, tag, node)
+
+
+cdef inline void unindex(State* s, int32_t node) noexcept nogil:
+    if s.nodes[node].symbol != GUARD and s.nodes[node].tag:
+        remove(&s.index, s.nodes[node].tag, node)
+        s.nodes[node].tag = 0
+
+
+cdef inline void index_pair_ending_at(State* s, int32_t node) noexcept nogil:
+    """In `x x x` only one of the two digrams is indexed. Keep one when the run is cut short.
+
+    The classic algorithm also does this when `x x` merely stands before a digram, or the symbol
+    after it, that holds `x`. That decides which pair of a run a later rule takes, so it is kept.
+    """
+    if s.nodes[s.nodes[node].prev].symbol == s.nodes[node].symbol:
+        index(s, s.nodes[node].prev)
+
+
+cdef inline void drop_last(State* s, int32_t incoming) noexcept nogil:
+    cdef int32_t last = s.nodes[START].prev
+    cdef int32_t before = s.nodes[last].prev
+    unindex(s, before)
+    if s.nodes[before].symbol == s.nodes[last].symbol or s.nodes[before].symbol == incoming:
+        index_pair_ending_at(s, before)
+    link(s, before, START)
+    release(s, last)
+
+
+cdef inline int32_t append(State* s, int32_t symbol) noexcept nogil:
+    """Add a node to the last sequence, and return the one before it."""
+    cdef int32_t last = s.nodes[START].prev
+    cdef int32_t node = new_node(s, symbol)
+    link(s, last, node)
+    link(s, node, START)
+    return last
+
+
+cdef inline void dissolve_first(State* s, int32_t guard) noexcept nogil:
+    """Replace the first symbol of a two-symbol rule, a rule now used only there, by its body."""
+    cdef int32_t first = s.nodes[guard].next
+    cdef int32_t inner = ~s.nodes[first].symbol
+    cdef int32_t seam = s.nodes[inner].prev
+    unindex(s, first)
+    link(s, seam, s.nodes[first].next)
+    link(s, guard, s.nodes[inner].next)
+    release(s, first)
+    release(s, inner)
+    index(s, seam)
+
+
+cdef inline bint is_used_once(State* s, int32_t symbol) noexcept nogil:
+    return symbol < 0 and s.nodes[~symbol].tag == 1
+
+
+cdef int32_t make_rule(State* s, int32_t first) noexcept nogil:
+    """Put a rule in place of the digram at `first`, and return the rule's symbol."""
+    cdef int32_t second = s.nodes[first].next
+    cdef int32_t before = s.nodes[first].prev, behind = s.nodes[second].next
+    cdef int32_t left = s.nodes[first].symbol, right = s.nodes[second].symbol
+    cdef int32_t preceding = s.nodes[before].symbol, following = s.nodes[behind].symbol
+    cdef bint extends = is_used_once(s, left)
+    cdef int32_t guard, use, seam
+
+    unindex(s, first if extends else before)
+    unindex(s, second)
+    if right == following and following == next_symbol(s, behind):
+        index(s, behind)
+    if preceding == left or preceding == right or preceding == following:
+        index_pair_ending_at(s, before)
+
+    if extends:
+        # A new rule would swallow `left` at once, so lengthen `left` instead.
+        guard, use = ~left, first
+        seam = s.nodes[guard].prev
+        link(s, seam, second)
+        link(s, second, guard)
+        link(s, use, behind)
+        index(s, seam)
+    else:
+        # The two nodes move into the body, and their index entry goes with them.
+        guard = new_node(s, GUARD)
+        use = new_node(s, ~guard)
+        link(s, guard, first)
+        link(s, second, guard)
+        link(s, before, use)
+        link(s, use, behind)
+        index(s, before)
+    index(s, use)
+    return ~guard
+
+
+cdef inline void feed(State* s, int32_t symbol) noexcept nogil:
+    cdef int32_t last, left, match, guard
+    cdef uint32_t tag
+    cdef Entry* entry
+    # Both invariants hold for what is linked; only `last` with `symbol` may be a repeat.
+    while True:
+        last = s.nodes[START].prev
+        left = s.nodes[last].symbol
+        if left == SEPARATOR:
+            break
+        tag = tag_of(left, symbol)
+        entry = find(s, left, symbol, tag)
+        if not entry.tag:
+            fill(s, entry, tag, last)
+            break
+        match = entry.node
+        if s.nodes[match].next == last:  # the two overlap
+            break
+        drop_last(s, symbol)
+        guard = s.nodes[match].prev
+        if guard != s.nodes[s.nodes[match].next].next or guard == START:
+            # The rule is new, so no digram that holds it can be a repeat.
+            index(s, append(s, make_rule(s, match)))
+            return
+        if is_used_once(s, left):
+            dissolve_first(s, guard)
+        symbol = ~guard
+    append(s, symbol)
+
+
+@cython.final
+cdef class Builder:
+    """A grammar under construction. The caller keeps a second thread out."""
+
+    cdef State state
+    cdef uint64_t[::1] node_memory
+    cdef uint64_t[::1] index_memory
+    cdef readonly Py_ssize_t n_terminals
+    cdef readonly Py_ssize_t n_fed  # tokens and sequence ends
+
+    def __cinit__(self):
+        self.state.free = NONE
+        self._grow_nodes(512)
+        self._grow_index(10)
+        link(&self.state, new_node(&self.state, SEPARATOR), START)
+
+    def extend(self, const int32_t[::1] codes):
+        """Add tokens to the last sequence. If interrupted, it keeps those that it has read."""
+        cdef Py_ssize_t start = 0, stop, i, work = 0
+        cdef int32_t highest = self.n_terminals - 1
+        with nogil:
+            while start < codes.shape[0]:
+                stop = min(start + BLOCK, codes.shape[0])
+                self._make_room(stop - start)
+                for i in range(start, stop):
+                    highest = max(highest, codes[i])
+                    feed(&self.state, codes[i])
+                self.n_terminals = highest + 1
+                self.n_fed += stop - start
+                tick(&work, stop - start)
+                start = stop
+
+    def end_sequence(self):
+        self._make_room(1)
+        append(&self.state, SEPARATOR)
+        self.n_fed += 1
+
+    def bodies(self, bint with_open_sequence):
+        """The grammar so far, its rules in no particular order."""
+        cdef State* s = &self.state
+        cdef int32_t[::1] names = np.empty(s.n_nodes, np.int32)
+        cdef Vector guards = Vector(), offsets = Vector(), symbols = Vector(s.n_nodes)
+        cdef int32_t node
+        cdef Py_ssize_t rule, work = 0
+        with nogil:
+            for node in range(s.n_nodes):
+                if s.nodes[node].symbol == GUARD:
+                    names[node] = self.n_terminals + guards.size
+                    push(guards, node)
+            push(offsets, 0)
+            for rule in range(guards.size):
+                self._write_body(guards.items[rule], &names[0], symbols, &work)
+                push(offsets, symbols.size)
+            node = START
+            while True:
+                node = self._write_body(node, &names[0], symbols, &work)
+                if node != START or with_open_sequence:
+                    push(offsets, symbols.size)
+                if node == START:
+                    break
+        return Bodies(self.n_terminals, guards.size, symbols.to_array(), offsets.to_array())
+
+    cdef int32_t _write_body(
+        self, int32_t node, const int32_t* names, Vector symbols, Py_ssize_t* work
+    ) except -1 nogil:
+        """Write the symbols after `node` up to the next boundary, and return that."""
+        cdef int32_t symbol
+        while True:
+            node = self.state.nodes[node].next
+            symbol = self.state.nodes[node].symbol
+            if symbol >= SEPARATOR:
+                return node
+            push(symbols, symbol if symbol >= 0 else names[~symbol])
+            tick(work, 1)
+
+    cdef int _make_room(self, Py_ssize_t n_tokens) except -1 nogil:
+        cdef Py_ssize_t n_nodes = self.state.n_nodes + NODES_PER_TOKEN * n_tokens
+        cdef Py_ssize_t n_entries = self.state.index.size + ENTRIES_PER_TOKEN * n_tokens
+        cdef int bits = 32 - self.state.index.shift
+        if 2 * n_nodes > self.node_memory.shape[0]:
+            with gil:
+                self._grow_nodes(2 * n_nodes)
+        if 2 * n_entries > 1LL << bits:
+            while 2 * n_entries > 1LL << bits:
+                bits += 1
+            with gil:
+                self._grow_index(bits)
+        return 0
+
+    cdef int _grow_nodes(self, Py_ssize_t capacity) except -1:
+        cdef Py_ssize_t used = 2 * <Py_ssize_t>self.state.n_nodes
+        memory = np.empty(2 * capacity, np.uint64)
+        if used:
+            memory[:used] = self.node_memory.base[:used]
+        self.node_memory = memory
+        self.state.nodes = <Node*>&self.node_memory[0]
+        return 0
+
+    cdef int _grow_index(self, int bits) except -1:
+        cdef uint64_t[::1] memory = np.zeros(1LL << bits, np.uint64)
+        cdef Table larger = Table(<Entry*>&memory[0], (1LL << bits) - 1, 32 - bits, 0)
+        cdef Entry* entries = self.state.index.entries
+        cdef Py_ssize_t slot, work = 0
+        if self.state.index.size:
+            with nogil:
+                for slot in range(self.index_memory.shape[0]):
+                    if entries[slot].tag:
+                        insert(&larger, entries[slot].tag, entries[slot].node)
+                        tick(&work, 1)
+        self.index_memory = memory
+        self.state.index = larger
+        return 0

@@ -1,0 +1,141 @@
+"""Users' tokens to int32 codes, and back to the kind of sequence they came in."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar._core import coding
+from grammar._core.bodies import Int32s, joined
+from grammar.inputs import as_sequence, check_token, check_total, known_length
+
+# What `expand` gives back; a dtype stands for an array.
+Kind = Literal["str", "bytes", "list"] | np.dtype[Any]
+
+# Temporary copies of this many tokens stay in the cache, and Ctrl-C is heard between them.
+_CHUNK = 1 << 16
+# Below this many tokens, a dict is quicker than setting up the compiled table.
+_FEW = 512
+
+
+class Alphabet:
+    """Gives each distinct token a code, in order of first appearance."""
+
+    def __init__(self) -> None:
+        self.tokens: list[Hashable] = []
+        self._codes: dict[Hashable, int] = {}
+
+    def encode(self, source: Any, n_earlier: int = 0) -> tuple[Int32s, Kind]:
+        """Check a sequence and return its codes. `n_earlier` tokens count toward the limit."""
+        sequence = as_sequence(source)
+        check_total(n_earlier + known_length(sequence))
+        if isinstance(sequence, str):
+            return self._encode_array(sequence), "str"
+        if isinstance(sequence, bytes):
+            return self._encode_array(np.frombuffer(sequence, np.uint8)), "bytes"
+        if isinstance(sequence, np.ndarray):
+            kind: Kind = sequence.dtype if isinstance(source, np.ndarray) else "list"
+            return self._encode_array(sequence), kind
+        return joined(list(self._encode_stream(sequence, n_earlier))), "list"
+
+    def truncate(self, size: int) -> None:
+        """Forget all but the first `size` tokens."""
+        while len(self._codes) > size:
+            self._codes.popitem()
+        del self.tokens[size:]
+
+    def _encode_array(self, array: str | NDArray[Any]) -> Int32s:
+        if len(array) < _FEW:
+            return self._encode_objects(array if isinstance(array, str) else array.tolist())
+        codes = np.empty(len(array), np.int32)
+        for start in range(0, len(codes), _CHUNK):
+            chunk, out = array[start : start + _CHUNK], codes[start : start + _CHUNK]
+            if isinstance(chunk, str):
+                points = np.frombuffer(chunk.encode("utf-32-le", "surrogatepass"), "<u4")
+                firsts = coding.number_integers(points.astype(np.int64), out)
+                distinct = [chunk[position] for position in firsts.tolist()]
+            elif chunk.dtype.kind in "iub":
+                # A copy, so that another thread cannot change what is being numbered.
+                values = chunk.astype(np.int64)
+                distinct = values[coding.number_integers(values, out)].astype(chunk.dtype).tolist()
+            else:
+                out[:] = self._encode_objects(chunk.tolist())
+                continue
+            out[:] = self._encode_objects(distinct).take(out, mode="clip")
+        return codes
+
+    def _encode_stream(self, tokens: Iterable[Any], n_earlier: int) -> Iterator[Int32s]:
+        remaining = iter(tokens)
+        while chunk := tuple(islice(remaining, _CHUNK)):
+            n_earlier += len(chunk)
+            check_total(n_earlier)
+            yield self._encode_objects(chunk)
+
+    def _encode_objects(self, tokens: Iterable[Any]) -> Int32s:
+        return coding.number_objects(tuple(tokens), self._codes, self._admit)
+
+    def _admit(self, token: Any) -> int:
+        code = self._codes.setdefault(check_token(token), len(self.tokens))
+        if code == len(self.tokens):
+            self.tokens.append(token)
+        return code
+
+
+def common_kind(first: Kind, second: Kind) -> Kind:
+    """The kind that can hold sequences of both kinds."""
+    if isinstance(first, str) or isinstance(second, str):
+        return first if isinstance(first, type(second)) and first == second else "list"
+    if first.kind == second.kind and first.kind in "US":  # their width is an accident of the data
+        return first if first.itemsize >= second.itemsize else second
+    return first if first == second else "list"
+
+
+def fitting_kind(tokens: Sequence[Any], kind: Kind) -> Kind:
+    """`kind`, if such a sequence can hold these tokens unchanged, and otherwise a list."""
+    if isinstance(kind, str):
+        if kind == "str":
+            fits = all(isinstance(token, str) and len(token) == 1 for token in tokens)
+        else:
+            fits = all(isinstance(token, int) and 0 <= token < 256 for token in tokens)
+        return kind if fits else "list"
+    try:
+        dtype = np.dtype(kind.kind) if kind.kind in "US" else kind
+        array = _objects(tokens).astype(dtype)
+    except (TypeError, ValueError, OverflowError):
+        return "list"
+    return common_kind(kind, array.dtype) if array.tolist() == list(tokens) else "list"
+
+
+class Spelling:
+    """Turns codes back into a sequence of the given kind."""
+
+    def __init__(self, tokens: Sequence[Hashable], kind: Kind) -> None:
+        self.tokens = tuple(tokens)
+        self.kind = kind
+
+    @cached_property
+    def codes(self) -> dict[Hashable, int]:
+        return {token: code for code, token in enumerate(self.tokens)}
+
+    def spell(self, codes: Int32s) -> Any:
+        values = self._table[codes]
+        if not isinstance(self.kind, str):
+            return values
+        if self.kind == "str":
+            return values.tobytes().decode("utf-32-le", "surrogatepass")
+        return values.tobytes() if self.kind == "bytes" else values.tolist()
+
+    @cached_property
+    def _table(self) -> NDArray[Any]:
+        if not isinstance(self.kind, str):
+            return _objects(self.tokens).astype(self.kind)
+        if self.kind == "str":
+            return np.array([ord(str(token)) for token in self.tokens], "<u4")
+        return np.array(self.tokens, np.uint8) if self.kind == "bytes" else _objects(self.tokens)
+
+
+def _objects(tokens: Sequence[Any]) -> NDArray[np.object_]:
+    return np.fromiter(tokens, object, len(tokens))  # np.array would unpack tuples

@@ -1,0 +1,54 @@
+"""Spells bodies out as terminals, and finds rules in what is spelt."""
+
+import numpy as np
+
+from grammar._core import derivation, parsing
+from grammar._core.automaton import Automaton
+from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int32s, Int64s, joined
+
+# Offsets into the expansions are int32. Rules that are each used twice come to less than this.
+_MAX_SPELT = 2 * MAX_TOKENS
+
+
+def expand_bodies(bodies: Bodies, lengths: Int64s, first: int, stop: int) -> Bodies:
+    """Bodies `first` up to `stop`, as the sequences of a grammar without rules."""
+    ends = np.cumsum(lengths[first:stop])
+    total = int(ends[-1]) if len(ends) else 0
+    if total > _MAX_SPELT:
+        raise ValueError(
+            f"the rules expand to {total:,} tokens in all, and at most {_MAX_SPELT:,} can be "
+            "searched; use a higher k, or mdl=True"
+        )
+    roots = bodies.symbols[bodies.offsets[first] : bodies.offsets[stop]]
+    offsets = np.concatenate([[0], ends]).astype(np.int32)
+    return Bodies(bodies.n_terminals, 0, derivation.expand(bodies, roots, total), offsets)
+
+
+def expand_rules(bodies: Bodies, lengths: Int64s) -> Bodies:
+    return expand_bodies(bodies, lengths, 0, bodies.n_rules)
+
+
+def expand_starts(bodies: Bodies, lengths: Int64s) -> Bodies:
+    return expand_bodies(bodies, lengths, bodies.n_rules, len(lengths))
+
+
+def reparse(bodies: Bodies, sequences: Bodies, costs: Floats, max_candidates: int) -> Bodies:
+    """Rewrite every body at least cost. The rules of the result are in no particular order."""
+    rules = expand_rules(bodies, derivation.body_lengths(bodies))
+    automaton = Automaton(rules)
+    rule_symbols, rule_offsets = parsing.cheapest_parse(
+        automaton, rules, costs, True, max_candidates
+    )
+    symbols, offsets = parsing.cheapest_parse(automaton, sequences, costs, False, max_candidates)
+    return bodies._replace(
+        symbols=joined([rule_symbols, symbols]),
+        offsets=joined([rule_offsets, offsets[1:] + len(rule_symbols)]),
+    )
+
+
+def fewest_symbols(rules: Automaton, n_rules: int, codes: Int32s, n_terminals: int) -> Int32s:
+    """The shortest parse of one sequence, in which `n_terminals + r` names rule `r`."""
+    sequence = Bodies(n_terminals, 0, codes, np.array([0, len(codes)], np.int32))
+    return parsing.cheapest_parse(rules, sequence, np.ones(n_terminals + n_rules), False, n_rules)[
+        0
+    ]

@@ -1,0 +1,165 @@
+"""Decides what counts as a sequence, a token or a valid argument, and says why not."""
+
+import operator
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Set as AbstractSet
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar._core.bodies import MAX_TOKENS
+
+_ALWAYS_VALID = (str, int, bytes, type(None))
+
+
+class NotAToken:
+    """The base of classes whose objects may not be tokens."""
+
+    __slots__ = ()
+
+
+def as_sequence(sequence: Any) -> str | bytes | NDArray[Any] | Iterable[Any]:
+    """The input as text, bytes, a one-dimensional array or a plain iterable."""
+    if isinstance(sequence, str | bytes | list | tuple):
+        return sequence
+    _refuse_unordered(sequence, "tokens")
+    if _is_instance(sequence, "torch", "Tensor"):
+        sequence = _tensor_to_array(sequence)
+    elif _is_instance(sequence, "pandas", "Series") or _is_instance(sequence, "pandas", "Index"):
+        if sequence.hasnans and any(token is not None for token in sequence[sequence.isna()]):
+            raise ValueError(
+                "the Series has missing values (NaN), which equal nothing; "
+                "drop them with .dropna() or name them with .fillna()"
+            )
+        if sequence.dtype.kind not in "iubfc":
+            return _iterate(sequence, "tokens")
+        sequence = sequence.to_numpy()
+    if isinstance(sequence, np.ndarray):
+        return _checked_array(sequence)
+    return sequence if isinstance(sequence, Iterable) else _iterate(sequence, "tokens")
+
+
+def each_sequence(sequences: Any) -> Iterator[Any]:
+    if isinstance(sequences, str | bytes | bytearray):
+        raise TypeError(
+            f"induce_many takes several sequences, not one {type(sequences).__name__}; "
+            "pass a list of them, or call induce"
+        )
+    _refuse_unordered(sequences, "sequences")
+    if isinstance(sequences, np.matrix):  # its rows would stay two-dimensional
+        sequences = np.asarray(sequences)
+    if isinstance(sequences, np.ndarray) and sequences.ndim > 2:
+        raise ValueError(
+            f"the array has {sequences.ndim} dimensions; reshape it to one sequence per row"
+        )
+    return _iterate(sequences, "sequences")
+
+
+def check_token(token: Any) -> Hashable:
+    """Refuse a token that could not be recognised when it comes again."""
+    if isinstance(token, _ALWAYS_VALID):
+        return token
+    if isinstance(token, NotAToken):
+        raise TypeError("a Rule cannot be a token; pass grammar.decode(symbols), or rule.id")
+    if _is_instance(token, "torch", "Tensor"):
+        raise TypeError(
+            "a tensor cannot be a token, as no two are equal as dict keys; "
+            "use its .item(), or induce_many for several sequences"
+        )
+    if not isinstance(token, Hashable):
+        raise TypeError(
+            f"a token must be hashable, and {type(token).__name__} is not; "
+            "use induce_many for several sequences, or make each token a tuple"
+        )
+    if isinstance(token, tuple):
+        for part in token:
+            check_token(part)
+    elif isinstance(differs := token != token, bool | np.bool_) and differs:
+        raise ValueError(
+            "NaN cannot be a token, as it does not equal itself; "
+            "drop missing values, or replace them with None"
+        )
+    return token
+
+
+def check_total(n_tokens: int) -> None:
+    if n_tokens > MAX_TOKENS:
+        raise ValueError(
+            f"a grammar holds at most {MAX_TOKENS:,} tokens, each sequence counting as one more; "
+            "split the input"
+        )
+
+
+def known_length(sequence: object) -> int:
+    try:
+        return len(sequence) if isinstance(sequence, Sized) else 0
+    except OverflowError:
+        return sys.maxsize
+
+
+def whole_number(value: SupportsIndex, name: str, *, minimum: int) -> int:
+    if isinstance(value, bool | np.bool_) or not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    number = operator.index(value)
+    if number < minimum:
+        raise ValueError(f"{name} must be at least {minimum}, not {number}")
+    return number
+
+
+def _is_instance(value: object, package: str, name: str) -> bool:
+    """`isinstance` for a class of a package that we must not import."""
+    return isinstance(value, getattr(sys.modules.get(package), name, ()))
+
+
+def _iterate(values: Any, what: str) -> Iterator[Any]:
+    try:
+        return iter(values)  # type: ignore[no-any-return]
+    except TypeError:
+        raise TypeError(
+            f"expected {what} in a list or another iterable, not {type(values).__name__}"
+        ) from None
+
+
+def _refuse_unordered(values: object, what: str) -> None:
+    name = type(values).__name__
+    if isinstance(values, AbstractSet):
+        raise TypeError(f"a {name} has no order; pass the {what} as a list")
+    if isinstance(values, Mapping):
+        raise TypeError(f"a {name} is a mapping; pass list(it.values()) or list(it.keys())")
+    if hasattr(type(values), "columns") and hasattr(values, "shape"):
+        raise TypeError(
+            "a data frame is not a sequence; pass one column, or give induce_many "
+            "one column of each group, as in frame.groupby('case')['event'].agg(list)"
+        )
+
+
+def _tensor_to_array(tensor: Any) -> NDArray[Any]:
+    if tensor.device.type != "cpu":
+        raise ValueError(f"the tensor is on {tensor.device}; move it with .cpu()")
+    if tensor.is_floating_point() or tensor.is_complex():
+        tensor = tensor.detach().abs().double()  # NumPy lacks some of these types; all are refused
+    return np.asarray(tensor.numpy())
+
+
+def _checked_array(array: NDArray[Any]) -> NDArray[Any] | list[Any]:
+    if array.ndim != 1:
+        raise ValueError(
+            f"the array has {array.ndim} dimensions and a sequence has one; "
+            "use induce_many for a sequence per row, or .ravel() for a single one"
+        )
+    if type(array) is not np.ndarray:
+        if np.ma.is_masked(array):
+            raise ValueError("the array has masked values; use .compressed() or .filled(value)")
+        array = np.asarray(array)
+    if array.dtype.kind in "iubUSTO":
+        return array
+    if not array.size:  # np.array([]) is floating-point by accident
+        return []
+    if array.dtype.kind in "fc":
+        raise TypeError(
+            "floating-point values seldom repeat exactly; convert whole numbers with "
+            ".astype(int), or put measurements in bins with numpy.digitize"
+        )
+    raise TypeError(f"an array of {array.dtype} is not supported; pass its .tolist()")

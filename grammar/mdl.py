@@ -1,0 +1,69 @@
+"""The search for a grammar with a shorter description."""
+
+import numpy as np
+
+from grammar._core import derivation
+from grammar._core.bodies import Bodies, Flags
+from grammar._core.ledger import Ledger
+from grammar._core.pairs import replace_pairs
+from grammar._core.priorities import MostFrequent
+from grammar.description import bits, symbol_costs
+from grammar.expansion import expand_starts, reparse
+from grammar.pruning import keep_repeated, keep_shared
+
+_MAX_ROUNDS = 12
+_MIN_PROGRESS = 1e-3  # the share of the bits that a round must save for another to follow
+_MAX_CANDIDATES = 32  # matches tried at one position; periodic input has many
+_BATCHES = 8  # the descent ranks the rules again after inlining one in this many
+
+
+def minimise(bodies: Bodies, k: int) -> Bodies:
+    """Search from `bodies`, which satisfies `k`. The result does too, and its rules all pay."""
+    sequences = expand_starts(bodies, derivation.body_lengths(bodies))
+    best = min(sequences, _keep_paying(bodies), key=bits)
+    previous = np.inf
+    for _ in range(_MAX_ROUNDS):
+        parsed = reparse(bodies, sequences, symbol_costs(bodies), _MAX_CANDIDATES)
+        bodies = _simplify(derivation.rewrite(parsed), k)
+        bodies = keep_repeated(keep_shared(replace_pairs(bodies, MostFrequent(must_pay=True))), k)
+        bodies = _keep_paying(bodies)
+        current = bits(bodies)
+        if current < bits(best):
+            best = bodies
+        if current >= previous * (1 - _MIN_PROGRESS):
+            break
+        previous = current
+    return best
+
+
+def _simplify(bodies: Bodies, k: int) -> Bodies:
+    bodies = _keep_paying(keep_repeated(bodies, k))
+    return derivation.rewrite(bodies, _best_of_descent(bodies))
+
+
+def _keep_paying(bodies: Bodies) -> Bodies:
+    """Inline rules, the worst first, until every one that is left saves bits."""
+    ledger = Ledger(bodies)
+    while True:
+        rules = np.flatnonzero(ledger.kept)
+        savings = ledger.savings(rules)
+        n_losing = np.count_nonzero(savings <= ledger.margin)
+        if not n_losing:
+            return derivation.rewrite(bodies, ledger.kept)
+        ledger.inline(rules[np.argsort(savings, kind="stable")[:n_losing]], 0.0)
+
+
+def _best_of_descent(bodies: Bodies) -> Flags:
+    """Inline every rule, least saving a use first, and return those kept at the lowest point.
+
+    Rules that model noise prop each other up: each saves bits as long as the others are there.
+    """
+    ledger = Ledger(bodies)
+    order, growth = [np.empty(0, np.int64)], [np.zeros(1)]
+    while len(rules := np.flatnonzero(ledger.kept)):
+        per_use = ledger.savings(rules) / ledger.uses[bodies.n_terminals + rules]
+        order.append(rules[np.argsort(per_use, kind="stable")[: 1 + len(rules) // _BATCHES]])
+        growth.append(ledger.inline(order[-1], np.inf))
+    keep = np.ones(bodies.n_rules, np.bool_)
+    keep[np.concatenate(order)[: np.argmin(np.cumsum(np.concatenate(growth)))]] = False
+    return keep

@@ -1,0 +1,238 @@
+"""Grammar and Rule: immutable views over flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from grammar import description
+from grammar._core import derivation
+from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
+from grammar.alphabet import Alphabet, Spelling, fitting_kind
+from grammar.expansion import fewest_symbols
+from grammar.facts import Facts
+from grammar.inputs import NotAToken, as_sequence, check_total, whole_number
+from grammar.views import LazySequence, position
+
+
+class Grammar:
+    """Rules, and a start body for each input sequence. `induce` and `load` make these."""
+
+    _bodies: Bodies
+    _spelling: Spelling
+    _facts: Facts
+
+    def __init__(self) -> None:
+        raise TypeError("a Grammar comes from grammar.induce, induce_many, Sequitur or load")
+
+    @classmethod
+    def _of(cls, bodies: Bodies, spelling: Spelling) -> Grammar:
+        """Wrap arrays that are known to be sound, numbered as `derivation.rewrite` does."""
+        self = cls.__new__(cls)
+        self._bodies, self._spelling, self._facts = bodies, spelling, Facts(bodies)
+        return self
+
+    @property
+    def rules(self) -> Sequence[Rule]:
+        """The rules by id. A rule's body names only earlier rules."""
+        return LazySequence(self._bodies.n_rules, lambda id: Rule._of(self, id), "rule")
+
+    @property
+    def starts(self) -> Sequence[tuple[Any, ...]]:
+        """For each input sequence, the tokens and rules that it is written with."""
+        first = self._bodies.n_rules
+        return LazySequence(self._bodies.n_starts, lambda i: self._body(first + i), "sequence")
+
+    @property
+    def size(self) -> int:
+        """The symbols in all bodies, start bodies included."""
+        return len(self._bodies.symbols)
+
+    @property
+    def bits(self) -> float:
+        """The description length: the entropy of all bodies, each with an end marker."""
+        return self._bits
+
+    @property
+    def flat_bits(self) -> float:
+        """The description length of the input with no rules."""
+        return self._facts.flat_bits
+
+    @property
+    def sequence_bits(self) -> Floats:
+        """What each start body and its end marker cost. High, for its length, means unusual."""
+        return self._sequence_bits
+
+    def expand(self, index: int | None = None) -> Any:
+        """The input again, or with several sequences, the one at `index`."""
+        n_starts = self._bodies.n_starts
+        if index is None and n_starts != 1:
+            raise ValueError(f"this grammar has {n_starts:,} sequences; name one with expand(i)")
+        return self._expand(self._bodies.n_rules + position(index or 0, n_starts, "sequence"))
+
+    def top(
+        self, n: int = 10, *, max_length: int | None = None, min_support: int = 1
+    ) -> list[Rule]:
+        """The `n` best rules: by `bits_saved`, then `count * length`, then id."""
+        n = whole_number(n, "n", minimum=0)
+        facts = self._facts
+        ids = np.arange(self._bodies.n_rules)
+        if max_length is not None:
+            ids = ids[facts.lengths[ids] <= whole_number(max_length, "max_length", minimum=0)]
+        if whole_number(min_support, "min_support", minimum=0) > 1:
+            ids = ids[facts.support[ids] >= min_support]
+        ranking = np.lexsort((-facts.counts[ids] * facts.lengths[ids], -facts.bits_saved[ids]))
+        return [Rule._of(self, id) for id in ids[ranking[:n]].tolist()]
+
+    def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
+        """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""
+        alphabet = Alphabet()
+        own_codes, _ = alphabet.encode(sequence)
+        codes, tokens = self._adopt(alphabet.tokens)
+        parse = fewest_symbols(
+            self._facts.automaton, self._bodies.n_rules, codes[own_codes], len(tokens)
+        )
+        return self._symbols(parse, tokens)
+
+    def decode(self, symbols: Iterable[Any]) -> Any:
+        """Expand tokens and rules of this grammar: the inverse of `encode`."""
+        items = as_sequence(symbols)
+        listed = items.tolist() if isinstance(items, np.ndarray) else list(items)
+        n_terminals = self._bodies.n_terminals
+        is_rule = np.array([isinstance(symbol, Rule) for symbol in listed], np.bool_)
+        rules = [symbol for symbol in listed if isinstance(symbol, Rule)]
+        if any(owner != self for owner in {id(r._grammar): r._grammar for r in rules}.values()):
+            raise ValueError("a rule belongs to another grammar; decode it with that one")
+        ids = np.array([rule.id for rule in rules], np.int32)
+        lengths = np.ones(len(listed), np.int64)
+        lengths[is_rule] = self._facts.lengths[ids]
+        check_total(int(lengths.sum()))
+        alphabet = Alphabet()
+        own_codes, _ = alphabet.encode([s for s in listed if not isinstance(s, Rule)])
+        known_codes, tokens = self._adopt(alphabet.tokens)
+        from_rule = np.repeat(is_rule, lengths)
+        codes = np.empty(len(from_rule), np.int32)
+        codes[from_rule] = derivation.expand(self._bodies, ids + n_terminals, int(from_rule.sum()))
+        codes[~from_rule] = known_codes[own_codes]
+        if len(tokens) == n_terminals:
+            return self._spelling.spell(codes)
+        kind = fitting_kind(tokens[n_terminals:], self._spelling.kind)
+        return Spelling(tokens, kind).spell(codes)
+
+    def __eq__(self, other: object) -> bool:
+        """Grammars are equal when their tokens and bodies are, whatever held the input."""
+        if not isinstance(other, Grammar):
+            return NotImplemented
+        return self is other or (
+            self._bodies.n_rules == other._bodies.n_rules
+            and self._spelling.tokens == other._spelling.tokens
+            and np.array_equal(self._bodies.offsets, other._bodies.offsets)
+            and np.array_equal(self._bodies.symbols, other._bodies.symbols)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._bodies.n_terminals, self._bodies.n_rules, self.size))
+
+    def __repr__(self) -> str:
+        bodies = self._bodies
+        return f"<Grammar: sequences={bodies.n_starts}, rules={bodies.n_rules}, size={self.size}>"
+
+    @cached_property
+    def _bits(self) -> float:
+        return description.bits(self._bodies)
+
+    @cached_property
+    def _sequence_bits(self) -> Floats:
+        costs = description.start_bits(self._bodies)
+        costs.flags.writeable = False
+        return costs
+
+    def _expand(self, body: int) -> Any:
+        return self._spelling.spell(self._facts.expansion(body))
+
+    def _body(self, body: int) -> tuple[Any, ...]:
+        return tuple(self._symbols(self._bodies.body(body), self._spelling.tokens))
+
+    def _symbols(self, symbols: Int32s, tokens: Sequence[Hashable]) -> list[Any]:
+        first_rule = len(tokens)
+        return [
+            tokens[symbol] if symbol < first_rule else Rule._of(self, symbol - first_rule)
+            for symbol in symbols.tolist()
+        ]
+
+    def _adopt(self, tokens: Sequence[Hashable]) -> tuple[Int32s, tuple[Hashable, ...]]:
+        """The codes of distinct tokens, and this grammar's tokens followed by the unknown ones."""
+        known = self._spelling.codes
+        codes = np.array([known.get(token, -1) for token in tokens], np.int32)
+        unknown = np.flatnonzero(codes < 0)
+        codes[unknown] = len(known) + np.arange(len(unknown))
+        return codes, self._spelling.tokens + tuple(tokens[i] for i in unknown.tolist())
+
+
+class Rule(NotAToken):
+    """A pattern that the input repeats."""
+
+    __slots__ = ("_grammar", "_id")
+    _grammar: Grammar
+    _id: int
+
+    def __init__(self) -> None:
+        raise TypeError("a Rule comes from a Grammar, as in grammar.induce(sequence).rules[0]")
+
+    @classmethod
+    def _of(cls, grammar: Grammar, id: int) -> Rule:
+        self = cls.__new__(cls)
+        self._grammar, self._id = grammar, id
+        return self
+
+    @property
+    def id(self) -> int:
+        """The rule's index in `Grammar.rules`."""
+        return self._id
+
+    @property
+    def body(self) -> tuple[Any, ...]:
+        """The tokens and earlier rules that the rule is written with."""
+        return self._grammar._body(self._id)
+
+    @property
+    def length(self) -> int:
+        """The tokens in the rule's expansion."""
+        return int(self._grammar._facts.lengths[self._id])
+
+    @property
+    def count(self) -> int:
+        """The times that the derivation of the input uses the rule."""
+        return int(self._grammar._facts.counts[self._id])
+
+    @property
+    def support(self) -> int:
+        """The input sequences that contain the expansion anywhere, however they were parsed."""
+        return int(self._grammar._facts.support[self._id])
+
+    @property
+    def bits_saved(self) -> float:
+        """What `Grammar.bits` would rise by if this rule alone were inlined."""
+        return float(self._grammar._facts.bits_saved[self._id])
+
+    def expand(self) -> Any:
+        """The rule's tokens, as the same kind of sequence as the input."""
+        return self._grammar._expand(self._id)
+
+    def occurrences(self, *, anywhere: bool = False) -> Int64s:
+        """Sorted rows of (sequence, start, stop): the rule's uses, or `anywhere` every match."""
+        return self._grammar._facts.occurrences(self._id, anywhere=anywhere)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Rule):
+            return NotImplemented
+        return self._id == other._id and self._grammar == other._grammar
+
+    def __hash__(self) -> int:
+        return hash((Rule, self._id))
+
+    def __repr__(self) -> str:
+        return f"R{self._id}"
