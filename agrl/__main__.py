@@ -1,0 +1,3 @@
+from agrl.cli import main
+
+raise SystemExit(main())

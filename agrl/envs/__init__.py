@@ -1,0 +1,1 @@
+"""Environments, and what an agent needs to know about them."""

@@ -1,0 +1,74 @@
+"""Scoring an agent on whole games."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from agrl.agent import Agent
+from agrl.envs.controls import Controls
+from agrl.envs.game import Game
+from agrl.envs.observations import Encoder
+from agrl.errors import InputError
+from agrl.player import Exploration, Player, Turn
+
+
+def evaluate(
+    agent: Agent,
+    episodes: int,
+    watch: Callable[[Game, Turn], None] = lambda game, turn: None,
+    render: bool = False,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Play in an environment and with generators of its own, so that training is not disturbed.
+
+    `watch` is called after every step.
+    """
+    plan, settings = agent.plan, agent.plan.settings
+    player = Player(agent, plan.generator(f"evaluation moves {seed}"), learning=False)
+    exploration = Exploration(settings.eval_epsilon)
+    chosen, abandoned, steps = np.zeros((3, len(agent.action_set)), np.int64)
+    scores, capped = [], 0
+    with plan.make_env(render) as env:
+        space = Encoder.of(env, block=1).arguments["space"]
+        if Controls.of(env) != agent.controls or space != agent.encoder.arguments["space"]:
+            raise InputError(
+                f"the actions or observations of {plan.env} have changed since this agent was "
+                "trained; evaluate it with the earlier version of the environment"
+            )
+        game = Game(env, agent.encoder, plan.generator(f"evaluation episodes {seed}"))
+        for _ in range(episodes):
+            game.reset()
+            player.end_move()
+            while not game.over and game.length < settings.eval_max_steps:
+                turn = player.next_turn(game.state, exploration)
+                if game.step(turn.primitive).terminal:
+                    player.end_move()
+                steps[turn.move] += 1
+                chosen[turn.move] += turn.offset == 0
+                if turn.abandoned is not None:
+                    abandoned[turn.abandoned] += 1
+                watch(game, turn)
+            scores.append(game.score)
+            capped += not game.over
+
+    lengths = [len(move) for move in agent.action_set]
+    return {
+        "score": sum(scores) / episodes,
+        "scores": scores,
+        "max_frames": settings.eval_max_steps * agent.controls.frame_skip,
+        "capped_episodes": capped,
+        "n_macros": len(agent.action_set.macros),
+        "attempted_move_length": float(chosen @ lengths / chosen.sum()),
+        "executed_move_length": float(steps.sum() / chosen.sum()),
+        "moves": [
+            {
+                "actions": list(actions),
+                "name": agent.controls.spell(actions),
+                "chosen": int(chosen[move]),
+                "abandoned": int(abandoned[move]),
+                "steps": int(steps[move]),
+            }
+            for move, actions in enumerate(agent.action_set)
+        ],
+    }

@@ -1,0 +1,88 @@
+"""Gradient steps and the target network, which are the same for every learner."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from agrl.errors import RunError
+from agrl.learners.protocol import Batch, Learner
+from agrl.networks.heads import with_copied_rows
+from agrl.networks.network import Network, get_weights, set_weights
+from agrl.replay.buffer import Transitions
+from agrl.settings import Settings
+
+
+class Optimiser:
+    def __init__(self, learner: Learner, online: Network, settings: Settings) -> None:
+        self.target = copy.deepcopy(online).requires_grad_(False)
+        self._online = online
+        self._learner = learner
+        self._settings = settings
+        self._device = next(online.parameters()).device
+        self._set_moments({})
+
+    def update(self, transitions: Transitions) -> dict[str, float]:
+        """Take one gradient step, and return the learner's figures."""
+        batch = Batch(*(torch.from_numpy(array).to(self._device) for array in transitions))
+        terms = self._learner.loss(self._online, self.target, batch)
+        figures = {name: term.item() for name, term in terms.items()}
+        if not math.isfinite(figures["loss"]):
+            raise RunError(
+                f"the loss is {figures['loss']}, so training has stopped. Check that the "
+                "observations are finite, or lower learning_rate, or set clip_rewards=true"
+            )
+        self._adam.zero_grad()
+        torch.autograd.backward(terms["loss"])
+        self._adam.step()
+        return figures
+
+    def sync_target(self) -> None:
+        self.target.load_state_dict(self._online.state_dict())
+
+    def grow(self, parents: Sequence[int]) -> None:
+        """Add outputs that copy their parents', in both networks and in Adam's moments."""
+        moments = self._moments()
+        self._online.grow(parents)
+        self.target.grow(parents)
+        self.target.requires_grad_(False)
+        for name, parameter in self._online.named_parameters():
+            for key, moment in moments.get(name, {}).items():
+                if moment.ndim and moment.shape != parameter.shape:
+                    moments[name][key] = with_copied_rows(moment, parents)
+        self._set_moments(moments)
+
+    def snapshot(self) -> dict[str, Any]:
+        moments = {
+            name: {key: moment.numpy(force=True) for key, moment in state.items()}
+            for name, state in self._moments().items()
+        }
+        return {"target": get_weights(self.target), "moments": moments}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        set_weights(self.target, snapshot["target"])
+        self._set_moments(snapshot["moments"])
+
+    def _moments(self) -> dict[str, dict[str, Any]]:
+        state = self._adam.state
+        return {name: state[p] for name, p in self._online.named_parameters() if p in state}
+
+    def _set_moments(self, moments: dict[str, dict[str, Any]]) -> None:
+        trained = {name: p for name, p in self._online.named_parameters() if p.requires_grad}
+        self._adam = torch.optim.Adam(
+            trained.values(),
+            self._settings.learning_rate,
+            eps=self._settings.adam_epsilon,
+            fused=True,
+        )
+        for name, state in moments.items():
+            parameter = trained[name]
+            # The fused kernel walks raw memory, so a moment must be laid out like its parameter.
+            self._adam.state[parameter] = {
+                key: (
+                    torch.empty_like(parameter) if key != "step" else parameter.new_empty(())
+                ).copy_(torch.as_tensor(value))
+                for key, value in state.items()
+            }

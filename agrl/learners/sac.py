@@ -1,0 +1,78 @@
+"""Soft Actor-Critic for discrete actions, with exact expectations."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from agrl.learners.protocol import VALUE_LOSSES, Batch
+from agrl.networks.network import HeadSpec, Network, Outputs
+from agrl.settings import Settings
+
+# An entropy target that the policy cannot reach would push the temperature without end.
+_LOG_TEMPERATURE_RANGE = (math.log(1e-6), math.log(10.0))
+
+
+def soft_value(log_policy: Tensor, values: Tensor, temperature: Tensor | float) -> Tensor:
+    """The policy's expected action value, plus its entropy weighted by the temperature."""
+    return (log_policy.exp() * (values - temperature * log_policy)).sum(dim=1)
+
+
+class SoftActorCritic:
+    def __init__(self, settings: Settings) -> None:
+        shared = settings.shared_torso
+        self.heads = {
+            "critic1": HeadSpec(torso=0, dueling=settings.dueling),
+            "critic2": HeadSpec(torso=0 if shared else 1, dueling=settings.dueling),
+            "actor": HeadSpec(torso=0 if shared else 2, trains_torso=not shared),
+        }
+        self.scalars: dict[str, float] = {}
+        if settings.entropy_target is not None:
+            self.scalars["log_temperature"] = math.log(settings.temperature)
+        self._settings = settings
+
+    def values(self, outputs: Outputs) -> Tensor:
+        return outputs["critic1"]
+
+    def choose(self, outputs: Outputs, rng: np.random.Generator | None) -> int:
+        logits = outputs["actor"][0].numpy(force=True)
+        # The largest logit after Gumbel noise is a draw from the softmax.
+        return int((logits if rng is None else logits + rng.gumbel(size=len(logits))).argmax())
+
+    def loss(self, online: Network, target: Network, batch: Batch) -> dict[str, Tensor]:
+        with torch.no_grad():
+            temperature = self._temperature(online)
+            next_log_policy = online(batch.next_observation)["actor"].log_softmax(dim=1)
+            after = target(batch.next_observation)
+            next_values = self._combine(after["critic1"], after["critic2"])
+            targets = batch.targets(soft_value(next_log_policy, next_values, temperature))
+
+        now = online(batch.observation)
+        first, second = now["critic1"], now["critic2"]
+        error = VALUE_LOSSES[self._settings.loss]
+        critic_loss = error(batch.chosen(first), targets) + error(batch.chosen(second), targets)
+
+        log_policy = now["actor"].log_softmax(dim=1)
+        values = self._combine(first.detach(), second.detach())
+        loss = critic_loss - soft_value(log_policy, values, temperature).mean()
+
+        entropy = torch.special.entr(log_policy.detach().exp()).sum(dim=1).mean()
+        if self._settings.entropy_target is not None:
+            wanted = self._settings.entropy_target * math.log(log_policy.shape[1])
+            loss = loss + online.scalars["log_temperature"] * (entropy - wanted)
+        return {
+            "loss": loss,
+            "critic_loss": critic_loss,
+            "value": batch.chosen(values).mean(),
+            "entropy": entropy,
+            "temperature": temperature,
+        }
+
+    def _temperature(self, network: Network) -> Tensor:
+        if self._settings.entropy_target is None:
+            return torch.tensor(self._settings.temperature)
+        return torch.exp(network.scalars["log_temperature"].clamp_(*_LOG_TEMPERATURE_RANGE))
+
+    def _combine(self, first: Tensor, second: Tensor) -> Tensor:
+        return (first + second) / 2 if self._settings.critics == "mean" else first.minimum(second)

@@ -1,0 +1,1 @@
+"""Macro-actions: finding them, numbering them and storing them."""

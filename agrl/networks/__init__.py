@@ -1,0 +1,1 @@
+"""Torsos that read a state, and heads that grow with the action set."""

@@ -1,0 +1,97 @@
+"""Torsos turn a batch of states, channels last, into feature vectors."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from agrl.envs.observations import Encoder
+from agrl.settings import Settings
+
+_PATCH = 5
+BLOCK_PIXELS = {"small": _PATCH**2, "nature": 1}  # a side of this multiple needs no padding
+
+
+class Torso(nn.Module):
+    n_features: int
+
+
+def make_torso(encoder: Encoder, settings: Settings) -> Torso:
+    if len(encoder.state_shape) == 1:
+        return VectorTorso(encoder.state_shape[0], encoder.scale, settings.hidden_units)
+    torso = SmallTorso if settings.network == "small" else NatureTorso
+    return torso(encoder.state_shape, encoder.scale)
+
+
+class VectorTorso(Torso):
+    def __init__(self, size: int, scale: float, units: int) -> None:
+        super().__init__()
+        self.n_features = units
+        self.layer = nn.Linear(size, units)
+        self._scale = scale
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.relu_(self.layer(states * self._scale))
+
+
+class SmallTorso(Torso):
+    """Two convolutions of 32 and 64 channels, with kernel and stride 5.
+
+    Their windows do not overlap, so each is one matrix product over rearranged pixels, which on a
+    CPU is much faster than a general convolution.
+    """
+
+    def __init__(self, shape: tuple[int, ...], scale: float) -> None:
+        super().__init__()
+        height, width, channels = shape
+        block = BLOCK_PIXELS["small"]
+        self._rows, self._columns = math.ceil(height / block), math.ceil(width / block)
+        self._size = (self._rows * block, self._columns * block)
+        self._scale = scale
+        self.n_features = self._rows * self._columns * 64
+        self.first = nn.Linear(_PATCH**2 * channels, 32)
+        self.second = nn.Linear(_PATCH**2 * 32, 64)
+
+    def forward(self, states: Tensor) -> Tensor:
+        blocks = _padded(states, self._size).reshape(
+            -1, _PATCH, _PATCH, self._columns, _PATCH, _PATCH * states.shape[-1]
+        )
+        # To: block row, block column, patch row, patch column, pixel row, pixels and channels.
+        patches = blocks.permute(0, 3, 1, 4, 2, 5).reshape(-1, self.first.in_features)
+        weight = self.first.weight * self._scale  # far fewer numbers than the pixels
+        hidden = functional.linear(patches.float(), weight, self.first.bias).relu_()
+        features = torch.relu_(self.second(hidden.view(-1, self.second.in_features)))
+        return features.view(-1, self.n_features)
+
+
+class NatureTorso(Torso):
+    """The three convolutions of Mnih et al. (2015)."""
+
+    _SMALLEST_SIDE = 36
+
+    def __init__(self, shape: tuple[int, ...], scale: float) -> None:
+        super().__init__()
+        height, width, channels = shape
+        self._size = (max(height, self._SMALLEST_SIDE), max(width, self._SMALLEST_SIDE))
+        self._scale = scale
+        self.n_features = 64 * math.prod((side - 28) // 8 for side in self._size)
+        self.layers = nn.Sequential(
+            nn.Conv2d(channels, 32, kernel_size=8, stride=4),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(32, 64, kernel_size=4, stride=2),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(64, 64, kernel_size=3, stride=1),
+            nn.ReLU(inplace=True),
+        )
+
+    def forward(self, states: Tensor) -> Tensor:
+        images = _padded(states, self._size).to(torch.float32, copy=True).mul_(self._scale)
+        # Both permutations are free: the channels stay last in memory, where a CPU wants them.
+        features: Tensor = self.layers(images.permute(0, 3, 1, 2))
+        return features.permute(0, 2, 3, 1).flatten(1)
+
+
+def _padded(images: Tensor, size: tuple[int, int]) -> Tensor:
+    below, right = size[0] - images.shape[1], size[1] - images.shape[2]
+    return functional.pad(images, (0, 0, 0, right, 0, below)) if below or right else images

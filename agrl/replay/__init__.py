@@ -1,0 +1,1 @@
+"""Experience replay: steps stored once, and rows that point into them."""

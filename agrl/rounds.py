@@ -1,0 +1,94 @@
+"""When grammar rounds happen, and the no-exploration episodes that feed them."""
+
+from typing import Any
+
+from agrl.macros.sources import Episode
+from agrl.plan import Plan
+
+
+class Rounds:
+    """The schedule of rounds, in steps.
+
+    While a round is still to come, an episode now and then starts without exploration, and is
+    recorded until it ends or reaches its cap. The last one starts at a fixed step before the round.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        settings = self._settings = plan.settings
+        self.held = 0
+        self._wanted = {"none": 0, "fixed": 0, "repeat": min(settings.rounds, 1)}.get(
+            plan.macros, settings.rounds
+        )
+        room = (settings.steps - settings.first_round) // max(self._wanted, 1)
+        self._interval = max(1, min(settings.round_every, room))
+        self._next_round = settings.first_round if self._wanted else None
+        self._last_round = 0
+        self._last_greedy = settings.warmup_steps  # the step at which the last one ended
+        self._episodes: list[Episode] = []
+        self._recording: Episode | None = None
+
+    @property
+    def greedy(self) -> bool:
+        """Whether exploration is off."""
+        return self._recording is not None
+
+    def is_due(self, step: int) -> bool:
+        return step == self._next_round
+
+    def needs_new_episode(self, step: int) -> bool:
+        """Whether the running episode must give way to the last one before a round."""
+        return step == self._last_call() and not self.greedy
+
+    def start_episode(self, step: int, may_be_greedy: bool) -> None:
+        self._stop_recording(step)
+        if self._next_round is None or self._next_round >= self._settings.steps:
+            return
+        is_time = may_be_greedy and step >= self._last_greedy + self._settings.greedy_every
+        if is_time or step == self._last_call():
+            self._recording = Episode([], 0.0)
+
+    def record(self, step: int, action: int, score: float) -> None:
+        """Note the action that led to `step`, and the episode's score so far."""
+        if self._recording is not None:
+            self._recording.actions.append(action)
+            self._recording = self._recording._replace(score=score)
+            if len(self._recording.actions) >= self._settings.greedy_max_steps:
+                self._stop_recording(step)
+
+    def take_episodes(self, step: int) -> list[Episode]:
+        """The no-exploration episodes since the last round, newest first so that they win ties."""
+        self._stop_recording(step)
+        episodes, self._episodes = self._episodes, []
+        return episodes[::-1]
+
+    def finish_round(self, step: int, has_macros: bool) -> None:
+        """Plan the next round. Until there are macros, there is always another."""
+        self.held += 1
+        self._last_round = step
+        goes_on = self.held < self._wanted or not has_macros
+        self._next_round = step + self._interval if goes_on else None
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "held": self.held,
+            "steps": [self._next_round, self._last_round, self._last_greedy],
+            "episodes": self._episodes,
+            "recording": self._recording,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.held = snapshot["held"]
+        self._next_round, self._last_round, self._last_greedy = snapshot["steps"]
+        self._episodes = [Episode(*episode) for episode in snapshot["episodes"]]
+        self._recording = snapshot["recording"] and Episode(*snapshot["recording"])
+
+    def _last_call(self) -> int | None:
+        if self._next_round is None or self._next_round >= self._settings.steps:
+            return None
+        half_the_wait = (self._next_round - self._last_round + 1) // 2
+        return self._next_round - min(self._settings.greedy_max_steps, half_the_wait)
+
+    def _stop_recording(self, step: int) -> None:
+        if self._recording is not None:
+            self._episodes.append(self._recording)
+            self._recording, self._last_greedy = None, step

@@ -1,0 +1,51 @@
+"""Ctrl-C and SIGTERM, held back until the run can be saved."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+
+class Stopped(BaseException):
+    """A signal asked the run to stop, and its state is whole."""
+
+
+class StopRequest:
+    def __init__(self) -> None:
+        self.signal: int | None = None
+
+    def check(self) -> None:
+        if self.signal is not None:
+            raise Stopped
+
+    def as_exception(self) -> BaseException:
+        """What the signal would have meant to the caller."""
+        if self.signal == signal.SIGINT:
+            return KeyboardInterrupt()
+        return SystemExit(128 + signal.SIGTERM)
+
+
+@contextmanager
+def deferred_signals() -> Iterator[StopRequest]:
+    """Note the first signal. A second of the same kind acts at once, for a run that is stuck."""
+    request = StopRequest()
+    if threading.current_thread() is not threading.main_thread():  # only that one gets signals
+        yield request
+        return
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    previous = {number: signal.getsignal(number) or signal.SIG_DFL for number in numbers}
+
+    def note(number: int, frame: FrameType | None) -> None:
+        request.signal = number
+        signal.signal(number, previous[signal.Signals(number)])
+
+    for number in numbers:
+        signal.signal(number, note)
+    try:
+        yield request
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    if request.signal is not None:
+        raise request.as_exception()
