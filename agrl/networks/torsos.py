@@ -46,19 +46,23 @@ class SmallTorso(Torso):
         super().__init__()
         height, width, channels = shape
         block = BLOCK_PIXELS["small"]
-        self._rows, self._columns = math.ceil(height / block), math.ceil(width / block)
-        self._size = (self._rows * block, self._columns * block)
+        rows, columns = math.ceil(height / block), math.ceil(width / block)
+        self._size = (rows * block, columns * block)
         self._scale = scale
-        self.n_features = self._rows * self._columns * 64
+        self.n_features = rows * columns * 64
         self.first = nn.Linear(_PATCH**2 * channels, 32)
         self.second = nn.Linear(_PATCH**2 * 32, 64)
+        # A strip is one row of a patch. This order lists them patch by patch within each block,
+        # and gathering by it takes a quarter of the time of a permuted copy.
+        strips = torch.arange(rows * columns * _PATCH**3).view(
+            rows, _PATCH, _PATCH, columns, _PATCH
+        )
+        self._order: Tensor
+        self.register_buffer("_order", strips.permute(0, 3, 1, 4, 2).flatten(), persistent=False)
 
     def forward(self, states: Tensor) -> Tensor:
-        blocks = _padded(states, self._size).reshape(
-            -1, _PATCH, _PATCH, self._columns, _PATCH, _PATCH * states.shape[-1]
-        )
-        # To: block row, block column, patch row, patch column, pixel row, pixels and channels.
-        patches = blocks.permute(0, 3, 1, 4, 2, 5).reshape(-1, self.first.in_features)
+        strips = _padded(states, self._size).reshape(len(states), len(self._order), -1)
+        patches = strips.index_select(1, self._order).view(-1, self.first.in_features)
         weight = self.first.weight * self._scale  # far fewer numbers than the pixels
         hidden = functional.linear(patches.float(), weight, self.first.bias).relu_()
         features = torch.relu_(self.second(hidden.view(-1, self.second.in_features)))
