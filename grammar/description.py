@@ -19,7 +19,8 @@ def bits(bodies: Bodies) -> float:
 def symbol_costs(bodies: Bodies) -> Floats:
     """The bits of each symbol and, last, of the end marker. An unused one counts as used once."""
     counts = np.append(_uses(bodies), len(bodies.offsets) - 1)
-    return np.log2(max(counts.sum(), 1) / np.maximum(counts, 1), dtype=np.float64)
+    costs: Floats = np.log2(max(counts.sum(), 1) / np.maximum(counts, 1))
+    return costs
 
 
 def start_bits(bodies: Bodies) -> Floats:
@@ -27,7 +28,7 @@ def start_bits(bodies: Bodies) -> Floats:
     offsets = bodies.offsets[bodies.n_rules :]
     sequence_of_symbol = np.repeat(np.arange(bodies.n_starts), np.diff(offsets))
     spent = np.bincount(sequence_of_symbol, costs[bodies.symbols[offsets[0] :]], bodies.n_starts)
-    return np.add(spent, costs[-1], dtype=np.float64)
+    return spent.astype(np.float64) + float(costs[-1])
 
 
 def _uses(bodies: Bodies) -> Int64s:

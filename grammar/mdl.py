@@ -12,7 +12,7 @@ from grammar.expansion import expand_starts, reparse
 from grammar.pruning import keep_repeated, keep_shared
 
 _MAX_ROUNDS = 12
-_MIN_PROGRESS = 1e-3  # the share of the bits that a round must save for another to follow
+_MIN_PROGRESS = 2e-3  # the share of the bits that a round must save for another to follow
 _MAX_CANDIDATES = 32  # matches tried at one position; periodic input has many
 _BATCHES = 8  # the descent ranks the rules again after inlining one in this many
 
@@ -24,9 +24,10 @@ def minimise(bodies: Bodies, k: int) -> Bodies:
     previous = np.inf
     for _ in range(_MAX_ROUNDS):
         parsed = reparse(bodies, sequences, symbol_costs(bodies), _MAX_CANDIDATES)
-        bodies = _simplify(derivation.rewrite(parsed), k)
-        bodies = keep_repeated(keep_shared(replace_pairs(bodies, MostFrequent(must_pay=True))), k)
-        bodies = _keep_paying(bodies)
+        # A long repeat is reached through pairs that do not pay, so first take them all.
+        bodies = _keep_paying(_merge(derivation.rewrite(parsed), k, must_pay=False))
+        bodies = derivation.rewrite(bodies, _best_of_descent(bodies))
+        bodies = _keep_paying(_merge(bodies, k, must_pay=True))
         current = bits(bodies)
         if current < bits(best):
             best = bodies
@@ -36,9 +37,8 @@ def minimise(bodies: Bodies, k: int) -> Bodies:
     return best
 
 
-def _simplify(bodies: Bodies, k: int) -> Bodies:
-    bodies = _keep_paying(keep_repeated(bodies, k))
-    return derivation.rewrite(bodies, _best_of_descent(bodies))
+def _merge(bodies: Bodies, k: int, *, must_pay: bool) -> Bodies:
+    return keep_repeated(keep_shared(replace_pairs(bodies, MostFrequent(must_pay))), k)
 
 
 def _keep_paying(bodies: Bodies) -> Bodies:

@@ -17,6 +17,8 @@ def number_integers(const int64_t[::1] values, int32_t[::1] codes):
     cdef Py_ssize_t i
     cdef int64_t value
     cdef int32_t code
+    if values.shape[0] != codes.shape[0]:
+        raise RuntimeError("the sequence changed its length while it was being read")
     with nogil:
         for i in range(values.shape[0]):
             value = values[i]

@@ -3,9 +3,14 @@
 from libc.math cimport log2
 from libc.stdint cimport int64_t
 
+cdef enum:
+    N_TABULATED = 1 << 15
+
+cdef double[N_TABULATED] WEIGHTS
+
 
 cdef inline double weigh(int64_t count) noexcept nogil:
-    return count * log2(<double>count) if count > 1 else 0
+    return WEIGHTS[count] if count < N_TABULATED else count * log2(<double>count)
 
 
 cdef inline double weigh_change(int64_t count, int64_t change) noexcept nogil:

@@ -23,6 +23,7 @@ cdef class Text:
     cdef Vector pair_memory
     cdef Pair* pairs
     cdef int32_t n_pairs
+    cdef int32_t n_terminals
     cdef Vector places
     cdef Vector uses     # per symbol: its occurrences in all bodies
     cdef int64_t n_bodies

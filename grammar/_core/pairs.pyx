@@ -46,6 +46,7 @@ cdef class Text:
 
     def __cinit__(self, bodies):
         n_symbols = bodies.n_terminals + bodies.n_rules
+        self.n_terminals = bodies.n_terminals
         self.n_bodies = len(bodies.offsets) - 1
         self.n_written = len(bodies.symbols) + self.n_bodies
         self.places = Vector(2 * self.n_written)

@@ -7,6 +7,9 @@ from .buffers cimport NONE, Vector, pop, push, tick
 from .entropy cimport min_gain, weigh, weigh_change
 from .pairs cimport Pair, Priority, Text
 
+cdef enum:
+    N_COMMON_COUNTS = 32
+
 
 @cython.final
 cdef class MostFrequent(Priority):
@@ -39,7 +42,7 @@ cdef class MostFrequent(Priority):
             self.tops.items[count] = self.below.items[pair]
             if text.pairs[pair].count < count:
                 self._file(pair, text.pairs[pair].count)
-            elif not self.must_pay or gain(text, &text.pairs[pair]) > min_gain(text.n_written):
+            elif not self.must_pay or pays(text, &text.pairs[pair]):
                 return pair
         return NONE
 
@@ -66,33 +69,53 @@ cdef class MostSaving(Priority):
         self.repeats = Vector()
 
     cdef int32_t choose(self, Text text) except -2 nogil:
-        cdef int32_t pair, best = NONE
+        cdef int32_t pair, count, best = NONE
+        cdef double[N_COMMON_COUNTS] by_count
         cdef Py_ssize_t i, n_kept = 0
         cdef double saving, most = 0, margin = min_gain(text.n_written)
         for pair in range(self.n_seen, text.n_pairs):
             push(self.repeats, pair)
         self.n_seen = text.n_pairs
+        for count in range(2, min(N_COMMON_COUNTS, text.n_written)):
+            by_count[count] = gain_of_count(text, count)
         for i in range(self.repeats.size):
             pair = self.repeats.items[i]
             if text.pairs[pair].count < 2:
                 continue
             self.repeats.items[n_kept] = pair
             n_kept += 1
-            saving = gain(text, &text.pairs[pair])
-            if saving > most + margin:
-                best, most = pair, saving
-            tick(&text.work, 1)
+            count = text.pairs[pair].count
+            saving = by_count[count] if count < N_COMMON_COUNTS else gain_of_count(text, count)
+            if saving > most:  # the other part is never positive
+                saving += gain_of_symbols(text, &text.pairs[pair])
+                if saving > most + margin:
+                    best, most = pair, saving
         self.repeats.size = n_kept
+        tick(&text.work, n_kept)
         return best
 
 
-cdef inline double gain(Text text, const Pair* pair) noexcept nogil:
-    """The bits saved by making the pair a rule, whose body has it once more and an end marker."""
+cdef inline bint pays(Text text, const Pair* pair) noexcept nogil:
+    # A pair that takes every use of a rule only lengthens that rule, once it is inlined.
+    if pair.left >= text.n_terminals and text.uses.items[pair.left] == pair.count:
+        return True
+    if pair.right >= text.n_terminals and text.uses.items[pair.right] == pair.count:
+        return True
+    return gain_of_count(text, pair.count) + gain_of_symbols(text, pair) > min_gain(text.n_written)
+
+
+# Making a pair a rule saves the sum of these two. The rule's body has the pair once more, and an
+# end marker.
+
+cdef inline double gain_of_count(Text text, int64_t count) noexcept nogil:
+    return weigh(count) + weigh_change(text.n_bodies, 1) - weigh_change(text.n_written, 3 - count)
+
+
+cdef inline double gain_of_symbols(Text text, const Pair* pair) noexcept nogil:
     cdef int64_t fewer = 1 - pair.count
-    cdef double saved = weigh(pair.count) + weigh_change(text.n_bodies, 1)
     if pair.left == pair.right:
-        saved += weigh_change(text.uses.items[pair.left], 2 * fewer)
-    else:
-        saved += weigh_change(text.uses.items[pair.left], fewer)
-        saved += weigh_change(text.uses.items[pair.right], fewer)
-    return saved - weigh_change(text.n_written, 3 - pair.count)
+        return weigh_change(text.uses.items[pair.left], 2 * fewer)
+    return (
+        weigh_change(text.uses.items[pair.left], fewer)
+        + weigh_change(text.uses.items[pair.right], fewer)
+    )

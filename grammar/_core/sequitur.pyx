@@ -9,7 +9,7 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from .buffers cimport NONE, Vector, check_signals, prefetch, push, tick
+from .buffers cimport NONE, Vector, push, tick
 from .digrams cimport Entry, Table, after, home_of, insert, remove, tag_of
 
 from .bodies import Bodies
