@@ -2,6 +2,6 @@
 
 from grammar.induction import Sequitur, induce, induce_many
 from grammar.matching import hindsight
-from grammar.model import Grammar, Rule
+from grammar.model import Grammar, Rule, load
 
-__all__ = ["Grammar", "Rule", "Sequitur", "hindsight", "induce", "induce_many"]
+__all__ = ["Grammar", "Rule", "Sequitur", "hindsight", "induce", "induce_many", "load"]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,10 @@ from grammar.alphabet import Alphabet, Spelling, fitting_kind
 from grammar.expansion import fewest_symbols
 from grammar.facts import Facts
 from grammar.inputs import NotAToken, as_sequence, check_total, whole_number
+from grammar.render.quoting import printable
+from grammar.render.text import Printer
+from grammar.storage import document, pickling
+from grammar.storage.atomic import write_atomically
 from grammar.views import LazySequence, position
 
 
@@ -32,8 +38,11 @@ class Grammar:
     def _of(cls, bodies: Bodies, spelling: Spelling) -> Grammar:
         """Wrap arrays that are known to be sound, numbered as `derivation.rewrite` does."""
         self = cls.__new__(cls)
-        self._bodies, self._spelling, self._facts = bodies, spelling, Facts(bodies)
+        self._hold(bodies, spelling)
         return self
+
+    def _hold(self, bodies: Bodies, spelling: Spelling) -> None:
+        self._bodies, self._spelling, self._facts = bodies, spelling, Facts(bodies)
 
     @property
     def rules(self) -> Sequence[Rule]:
@@ -122,6 +131,19 @@ class Grammar:
         kind = fitting_kind(tokens[n_terminals:], self._spelling.kind)
         return Spelling(tokens, kind).spell(codes)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write JSON for `grammar.load`. If that fails, a file already there stays as it was."""
+        write_atomically(path, document.serialise(document.Document(self._bodies, self._spelling)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickling.to_state(self._bodies, self._spelling)
+
+    def __setstate__(self, state: object) -> None:
+        self._hold(*pickling.from_state(state))
+
+    def __deepcopy__(self, memo: object) -> Grammar:
+        return self  # it is immutable, and copies of its tokens might not equal them
+
     def __eq__(self, other: object) -> bool:
         """Grammars are equal when their tokens and bodies are, whatever held the input."""
         if not isinstance(other, Grammar):
@@ -139,6 +161,13 @@ class Grammar:
     def __repr__(self) -> str:
         bodies = self._bodies
         return f"<Grammar: sequences={bodies.n_starts}, rules={bodies.n_rules}, size={self.size}>"
+
+    def __str__(self) -> str:
+        """Every body in full, and how each nested rule's expansion begins."""
+        return "\n".join(self._printer().listing())
+
+    def _printer(self) -> Printer:
+        return Printer(self._bodies, self._spelling)
 
     @cached_property
     def _bits(self) -> float:
@@ -235,4 +264,23 @@ class Rule(NotAToken):
         return hash((Rule, self._id))
 
     def __repr__(self) -> str:
-        return f"R{self._id}"
+        return f"<R{self._id}: {self._grammar._printer().preview(self._id)}>"
+
+    def __str__(self) -> str:
+        return self._grammar._printer().production(self._id)
+
+    def __getstate__(self) -> tuple[Grammar, int]:
+        return self._grammar, self._id
+
+    def __setstate__(self, state: object) -> None:
+        match state:
+            case (Grammar() as grammar, int(id)) if 0 <= id < len(grammar.rules):
+                self._grammar, self._id = grammar, id
+            case _:
+                raise ValueError("cannot unpickle this rule: it is not one of its grammar's")
+
+
+def load(path: str | os.PathLike[str]) -> Grammar:
+    """Read a file made by `Grammar.save` or `grammar induce --output`, and check all of it."""
+    saved = document.parse(Path(path).read_bytes(), printable(os.fspath(path)))
+    return Grammar._of(saved.bodies, saved.spelling)

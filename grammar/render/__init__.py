@@ -1,0 +1,1 @@
+"""Grammars as text, DOT and HTML."""

@@ -1,0 +1,101 @@
+"""The saved file: versioned JSON, as docs/file-format.md describes it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grammar._core.bodies import Bodies
+from grammar.alphabet import Spelling
+from grammar.storage import kinds
+from grammar.storage import tokens as token_format
+from grammar.storage.soundness import NewerVersionError, check_version, sound_grammar
+
+FORMAT = "action-grammar"
+VERSION = 1
+
+
+class Document(NamedTuple):
+    bodies: Bodies
+    spelling: Spelling
+    # How the command line read its input. The library passes it on unread.
+    source: Mapping[str, Any] | None = None
+
+
+def serialise(document: Document) -> bytes:
+    """JSON with a line for each token and body, so that two files can be compared."""
+    bodies, spelling, source = document
+    symbols = bodies.symbols.tolist()
+    lines = [str(symbols[start:stop]) for start, stop in pairwise(bodies.offsets.tolist())]
+    members = {
+        "format": json.dumps(FORMAT),
+        "version": json.dumps(VERSION),
+        "kind": json.dumps(kinds.to_json(spelling.kind, spelling.tokens)),
+        "tokens": _array(json.dumps(token_format.to_json(token)) for token in spelling.tokens),
+        "rules": _array(lines[: bodies.n_rules]),
+        "starts": _array(lines[bodies.n_rules :]),
+    }
+    if source is not None:
+        members["source"] = json.dumps(source)
+    text = ",\n".join(f'  "{name}": {value}' for name, value in members.items())
+    return f"{{\n{text}\n}}\n".encode("ascii")
+
+
+def parse(data: bytes, name: str) -> Document:
+    """Check a file's content. `name` stands for the file in errors."""
+    try:
+        return _parse(data)
+    except NewerVersionError as error:
+        raise ValueError(f"cannot load {name}: {error}") from None
+    except ValueError as error:
+        raise ValueError(
+            f"cannot load {name}: {error}; use a file made by Grammar.save or "
+            "`grammar induce --output`, unchanged"
+        ) from None
+
+
+def _parse(data: bytes) -> Document:
+    try:
+        members = json.loads(data, object_pairs_hook=_without_repeats)
+    except (json.JSONDecodeError, UnicodeError) as error:
+        raise ValueError(f"it is cut off, or is not JSON ({error})") from None
+    except RecursionError:
+        raise ValueError("its JSON is nested too deeply") from None
+    if not isinstance(members, dict) or members.get("format") != FORMAT:
+        raise ValueError(f'it is not a saved grammar, which has "format": "{FORMAT}"')
+    check_version(members.get("version"), VERSION)
+    tokens = [token_format.from_json(token) for token in _list(members, "tokens")]
+    rules = _list(members, "rules")
+    bodies = rules + _list(members, "starts")
+    if set(map(type, bodies)) - {list} or set(map(type, chain.from_iterable(bodies))) - {int}:
+        raise ValueError("each rule and start must be a list of whole numbers")
+    try:
+        symbols = np.fromiter(chain.from_iterable(bodies), np.int64)
+    except OverflowError:
+        raise ValueError("a symbol is dangling: it is too large to name anything") from None
+    offsets = np.cumsum([0, *map(len, bodies)], dtype=np.int64)
+    source = members.get("source")
+    if not isinstance(source, dict | None):
+        raise ValueError('"source" must be an object')
+    kind = kinds.from_json(members.get("kind"))
+    return Document(*sound_grammar(kind, tokens, len(rules), symbols, offsets), source)
+
+
+def _array(items: Iterable[str]) -> str:
+    lines = ",\n    ".join(items)
+    return f"[\n    {lines}\n  ]" if lines else "[]"
+
+
+def _list(members: dict[str, Any], name: str) -> list[Any]:
+    if not isinstance(value := members.get(name), list):
+        raise ValueError(f'"{name}" must be a list')
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("a JSON object in it has the same key twice")
+    return members
