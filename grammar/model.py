@@ -17,6 +17,7 @@ from grammar.alphabet import Alphabet, Spelling, fitting_kind
 from grammar.expansion import fewest_symbols
 from grammar.facts import Facts
 from grammar.inputs import NotAToken, as_sequence, check_total, whole_number
+from grammar.render import dot, html
 from grammar.render.quoting import printable
 from grammar.render.text import Printer
 from grammar.storage import document, pickling
@@ -134,6 +135,17 @@ class Grammar:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON for `grammar.load`. If that fails, a file already there stays as it was."""
         write_atomically(path, document.serialise(document.Document(self._bodies, self._spelling)))
+
+    def to_dot(self) -> str:
+        """The rules as a graph in Graphviz's DOT language."""
+        return dot.graph(self._bodies, self._spelling)
+
+    def to_html(self) -> str:
+        """A self-contained page: the rules ranked, and the input with the rules drawn over it."""
+        return html.page(self)
+
+    def _repr_html_(self) -> str:
+        return html.notebook_view(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return pickling.to_state(self._bodies, self._spelling)

@@ -9,6 +9,7 @@ from grammar.alphabet import Kind, Spelling
 from grammar.render.openings import Openings, Run
 from grammar.render.quoting import clipped, quote
 
+TIMES = "\N{MULTIPLICATION SIGN}"
 PREVIEW_WIDTH = 60
 # From these lengths, a run of one token is written once, with its count.
 _LONG_RUN = 3
@@ -35,10 +36,12 @@ class Printer:
 
     def production(self, body: int, indent: int = 0) -> str:
         line = f"{self.name(body):{indent}} -> {self.body(body)}".rstrip()
-        is_nested = (self._bodies.body(body) >= self._bodies.n_terminals).any()
-        return (
-            f"{line}  = {self.preview(body)}" if is_nested and body < self._bodies.n_rules else line
-        )
+        if body < self._bodies.n_rules and self.is_nested(body):
+            return f"{line}  = {self.preview(body)}"
+        return line
+
+    def is_nested(self, body: int) -> bool:
+        return bool((self._bodies.body(body) >= self._bodies.n_terminals).any())
 
     def name(self, body: int) -> str:
         start = body - self._bodies.n_rules
@@ -69,7 +72,7 @@ class Printer:
         for is_long, stretch in groupby(runs, lambda run: run[1] >= long_run):
             if is_long:
                 for code, count in stretch:
-                    yield f"{next(self._words([code]))}\N{MULTIPLICATION SIGN}{count}"
+                    yield f"{next(self._words([code]))}{TIMES}{count}"
             else:
                 yield from self._words([code for code, count in stretch for _ in range(count)])
 

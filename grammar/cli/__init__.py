@@ -1,0 +1,63 @@
+"""The `grammar` command: picks the subcommand, and turns failures into short messages."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stderr
+
+import tyro
+
+from grammar.cli.commands import Encode, Expand, Induce, Show
+from grammar.cli.terminal import say
+from grammar.render.quoting import printable
+
+_Command = Induce | Show | Expand | Encode
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every token
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _parse(argv).run()
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        _discard_output()
+    except OSError as error:
+        if error.filename is None:
+            _discard_output()
+        say(f"{error.filename or 'standard output'}: {error.strerror or error}")
+        return 1
+    except ValueError as error:
+        say(str(error))
+        return 1
+    except MemoryError:
+        say("out of memory; split the input, or use larger tokens such as --tokens words")
+        return 1
+    return 0
+
+
+def _parse(argv: Sequence[str] | None) -> _Command:
+    complaints = io.StringIO()
+    try:
+        with redirect_stderr(complaints):
+            command: _Command = tyro.cli(
+                _Command,
+                args=argv,
+                prog="grammar",
+                description="Find the repeated structure in sequences.",
+                config=(tyro.conf.FlagCreatePairsOff, tyro.conf.OmitArgPrefixes),
+            )
+    finally:  # they quote the arguments, which may hold control characters
+        for line in complaints.getvalue().split("\n")[:-1]:
+            print(printable(line), file=sys.stderr)
+    return command
+
+
+def _discard_output() -> None:
+    """Or Python would try to write it again on its way out, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

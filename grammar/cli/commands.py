@@ -1,0 +1,113 @@
+"""The subcommands. Their fields are the flags, and their docstrings the help."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from tyro.conf import Positional, arg
+
+from grammar import induce_many
+from grammar.cli import report, writers
+from grammar.cli.outputs import check_outputs
+from grammar.cli.readers import read
+from grammar.cli.readers.files import STANDARD_INPUT
+from grammar.cli.readers.options import Reading
+from grammar.cli.study import Study
+from grammar.cli.terminal import say, working
+from grammar.induction import Method
+from grammar.inputs import whole_number
+from grammar.render import dot, html
+from grammar.render.quoting import counted
+from grammar.render.text import Printer
+from grammar.storage.atomic import write_atomically
+
+# Absent values are empty strings: tyro would take the word None, a fair name, for no value.
+_OutputPath = Annotated[str, arg(metavar="FILE", help_behavior_hint="")]
+_SavedGrammar = Annotated[Positional[str], arg(metavar="GRAMMAR", help="A saved grammar.")]
+
+
+@dataclass(frozen=True)
+class Induce:
+    """Find the patterns that recur in files, or in standard input."""
+
+    files: Annotated[Positional[tuple[str, ...]], arg(metavar="FILE", help_behavior_hint="")] = ()
+    """Text, binary, CSV, TSV, JSON, JSON Lines or .npy, gzipped or not. - is standard input."""
+    method: Method = "sequitur"
+    """How to find the rules."""
+    k: Annotated[int, arg(metavar="N")] = 2
+    """Keep only rules that are used at least this often."""
+    mdl: bool = False
+    """Search for the shortest description, which drops chance repeats."""
+    reading: Annotated[Reading, arg(name="")] = field(default_factory=Reading)
+    json: bool = False
+    """Print every rule as JSON, in place of the summary."""
+    output: _OutputPath = ""
+    """Save the grammar, for show, expand, encode and grammar.load."""
+    html: _OutputPath = ""
+    """Write a page that draws the rules over the input."""
+    dot: _OutputPath = ""
+    """Write the rules as a Graphviz graph."""
+
+    def run(self) -> None:
+        whole_number(self.k, "--k", minimum=1)
+        paths = self.files or (STANDARD_INPUT,)
+        check_outputs({"--output": self.output, "--html": self.html, "--dot": self.dot}, paths)
+        names, sequences, reading = read(paths, self.reading)
+        with working(f"Finding rules in {counted(sum(map(len, sequences)), 'token')}"):
+            grammar = induce_many(sequences, method=self.method, k=self.k, mdl=self.mdl)
+        study = Study(grammar, names, reading)
+        # Files come first, so that a closed pipe loses none of them.
+        if self.output:
+            write_atomically(self.output, study.serialise())
+        if self.html:
+            with working("Drawing the page"):
+                page = html.page(grammar, names)
+            write_atomically(self.html, page.encode())
+        if self.dot:
+            graph = dot.graph(grammar._bodies, grammar._spelling, names)
+            write_atomically(self.dot, graph.encode())
+        with working("Ranking the rules"):
+            text = report.as_json(study) if self.json else report.summary(study)
+        print(text)
+
+
+@dataclass(frozen=True)
+class Show:
+    """Print a saved grammar: its summary, then every body."""
+
+    grammar: _SavedGrammar
+
+    def run(self) -> None:
+        study = Study.load(self.grammar)
+        with working("Ranking the rules"):
+            text = report.summary(study)
+        print(text, end="\n\n")
+        for line in Printer(study.grammar._bodies, study.grammar._spelling).listing():
+            print(line)
+
+
+@dataclass(frozen=True)
+class Expand:
+    """Write out the input that a saved grammar came from."""
+
+    grammar: _SavedGrammar
+
+    def run(self) -> None:
+        writers.write_input(Study.load(self.grammar))
+
+
+@dataclass(frozen=True)
+class Encode:
+    """Write a new file as the fewest tokens and rules of a saved grammar."""
+
+    grammar: _SavedGrammar
+    file: Annotated[Positional[str], arg(metavar="FILE")]
+    """It is read as the grammar's own input was. - is standard input."""
+
+    def run(self) -> None:
+        study = Study.load(self.grammar)
+        names, sequences, _ = read([self.file], study.reading)
+        with working("Encoding"):
+            encodings = [study.grammar.encode(sequence) for sequence in sequences]
+        writers.write_encodings(study.grammar, names, encodings)
+        if n_unknown := writers.count_unknown(study.grammar, encodings):
+            say(f"the grammar has never seen {n_unknown:,} of these tokens; they stay as they are")

@@ -1,0 +1,41 @@
+"""NumPy's .npy files: one sequence, or one per row."""
+
+import io
+import sys
+import warnings
+
+import numpy as np
+
+from grammar.cli.readers.files import File, Named
+from grammar.cli.readers.options import Reading
+
+MAGIC = np.lib.format.MAGIC_PREFIX
+
+
+def read(file: File, reading: Reading) -> Named:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            array = np.lib.format.read_array(io.BytesIO(file.data), allow_pickle=False)
+    except Exception as error:  # the header is Python source, and NumPy lets its errors through
+        raise ValueError(
+            f"this is not a whole .npy file of integers, booleans or strings ({error}); "
+            "save one with numpy.save, or use JSON for sequences of different lengths"
+        ) from None
+    if array.ndim not in (1, 2):
+        raise ValueError(
+            f"the array has {array.ndim} dimensions; save one sequence, or one in each row"
+        )
+    if not array.nbytes:
+        return []
+    if array.dtype.kind not in "iubUS":
+        raise ValueError(
+            f"an array of {array.dtype} holds no tokens; save integers, booleans or strings, "
+            "putting measurements in bins with numpy.digitize"
+        )
+    if array.dtype.kind == "U":
+        points = np.ascontiguousarray(array).view(f"{array.dtype.byteorder}u4")
+        if points.max() > sys.maxunicode:
+            raise ValueError("the array's strings are damaged; save it again")
+    if array.ndim == 1 or array.shape[1] == 1:  # a column is never a sequence per token
+        return [("", array.ravel())]
+    return [(f"row {index}", row) for index, row in enumerate(array)]

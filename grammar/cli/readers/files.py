@@ -1,0 +1,79 @@
+"""The bytes of a file or of standard input, and what a reader has to say about them."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grammar._core.bodies import MAX_TOKENS
+from grammar.render.quoting import counted
+
+STANDARD_INPUT = "-"
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_MAX_UNPACKED = 4 * MAX_TOKENS
+
+# Each sequence with its name inside the file, which is empty if it is the whole file.
+Named = list[tuple[str, Any]]
+
+
+@dataclass
+class File:
+    name: str
+    data: bytes
+    _remarks: list[str] = field(default_factory=list)
+    _tallies: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _first_places: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    def remark(self, text: str) -> None:
+        self._remarks.append(text)
+
+    def tally(self, template: str, noun: str, place: str) -> None:
+        """Count one more of something. The template's {} takes the counted noun."""
+        self._tallies[template, noun] += 1
+        self._first_places.setdefault((template, noun), place)
+
+    def remarks(self) -> Iterator[str]:
+        yield from self._remarks
+        for (template, noun), count in self._tallies.items():
+            place = "first at " * (count > 1) + self._first_places[template, noun]
+            yield f"{template.replace('{}', counted(count, noun), 1)} ({place})"
+
+
+def read_file(path: str, *, exact: bool = False) -> File:
+    """Unpack gzip. If the `exact` bytes are wanted, only a name that ends in .gz asks for that."""
+    if path != STANDARD_INPUT:
+        file = File(path, Path(path).read_bytes())
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise ValueError("there is no input; name a file, or pipe one in")
+    else:
+        file = File("standard input", sys.stdin.buffer.read())
+    if file.data.startswith(_GZIP_MAGIC) and (not exact or path.lower().endswith(".gz")):
+        file.data = _unpack(file)
+        if exact:
+            file.remark("unpacked; for the packed bytes, send it through standard input")
+    return file
+
+
+def _unpack(file: File) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(file.data)) as stream:
+            while unpacked.write(stream.read(1 << 24)):
+                if unpacked.tell() > _MAX_UNPACKED:
+                    raise ValueError(
+                        f"{file.name} unpacks to more than {_MAX_UNPACKED:,} bytes; split it"
+                    )
+    except (OSError, EOFError, zlib.error) as error:
+        raise ValueError(
+            f"{file.name}: the gzip data is cut off or damaged ({error}); get a whole copy"
+        ) from None
+    return unpacked.getvalue()

@@ -1,0 +1,50 @@
+"""The flags that say how files become sequences."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, get_args
+
+from tyro.conf import arg
+
+Tokens = Literal["bytes", "chars", "words", "lines"]
+# Absent names are empty strings: tyro would take the word None, a fair name, for no value.
+_Name = Annotated[str, arg(metavar="NAME", help_behavior_hint="")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    tokens: Annotated[
+        Tokens | None, arg(metavar="{bytes,chars,words,lines}", help_behavior_hint="")
+    ] = None
+    """What a token is in a plain file. The default is chars, or bytes for a binary file."""
+    per_line: bool = False
+    """Make each line a sequence."""
+    column: _Name = ""
+    """Read a table, and take the tokens from this column."""
+    by: _Name = ""
+    """Make a sequence for each value of this column or field."""
+    field: _Name = ""
+    """Read JSON or JSON Lines, and take the tokens from this field."""
+    encoding: Annotated[str, arg(metavar="E", help_behavior_hint="")] = ""
+    """The text encoding, where it is not UTF-8, UTF-16 or Windows-1252."""
+
+    def check(self) -> None:
+        if self.tokens not in (None, *get_args(Tokens)):
+            raise ValueError(f"--tokens must be one of {', '.join(get_args(Tokens))}")
+        if self.column and self.field:
+            raise ValueError("--column is for tables and --field is for JSON; give only one")
+        if (self.column or self.field) and (self.tokens or self.per_line):
+            raise ValueError(
+                "with --column or --field each value is a token; leave out --tokens and --per-line"
+            )
+        if self.by and not (self.column or self.field):
+            raise ValueError("--by groups rows; add --column or --field to say what the tokens are")
+        if self.per_line and self.tokens == "lines":
+            raise ValueError("a line cannot be a token and a sequence; drop --per-line")
+        if self.encoding and self.tokens == "bytes":
+            raise ValueError("--tokens bytes decodes nothing; leave out --encoding")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"there is no text encoding {self.encoding!r}; try utf-8, latin-1 or shift_jis"
+            ) from None

@@ -1,0 +1,128 @@
+"""JSON and JSON Lines: a list is a sequence, and anything simpler is a token."""
+
+import json
+import math
+import re
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from grammar.cli.readers import names
+from grammar.cli.readers.decoding import decode
+from grammar.cli.readers.files import File, Named
+from grammar.cli.readers.options import Reading
+from grammar.storage.tokens import MAX_NESTING
+
+LINE_SUFFIXES = (".jsonl", ".ndjson")
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
+
+# A value, and where it stands in the file.
+_Item = tuple[str, Any]
+
+
+class _Object(dict[str, Any]):
+    """Remembers the keys that came twice, which matter only if they are read."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.names = [name for name, _ in pairs]
+
+
+def read(file: File, reading: Reading) -> Named:
+    items = list(_values(decode(file, reading.encoding)))
+    if len(items) == 1 and file.suffix not in LINE_SUFFIXES:
+        whole = items[0][1]
+        is_list = isinstance(whole, list)
+        items = _elements(whole) if is_list else [("", whole)]
+    if reading.by:
+        return _grouped(file, items, reading)
+    if reading.field:
+        items = list(_present(file, _column(items, reading.field), reading.field))
+        match items:  # the one field may hold several sequences, as a whole file may
+            case [("", [list(), *_] as lists)]:
+                items = _elements(lists)
+    elif objects := [value for _, value in items if isinstance(value, dict)]:
+        raise ValueError(f"choose a field with --field, from {names.listing(objects[0])}")
+    singles = [place for place, value in items if not isinstance(value, list)]
+    if len(singles) == len(items):
+        return [("", [_token(value, place) for place, value in items])]
+    if singles:
+        raise ValueError(
+            f"{singles[0]} is a single value among lists, so it is unclear what a sequence is; "
+            "make it a list too"
+        )
+    return [(place, [_token(token, place) for token in value]) for place, value in items]
+
+
+def _values(text: str) -> Iterator[_Item]:
+    """JSON values one after another, which covers one document and JSON Lines alike."""
+    decoder = json.JSONDecoder(object_pairs_hook=_Object)
+    line, start, stop = 1, 0, 0
+    while found := _NEXT_VALUE.search(text, stop):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        try:
+            value, stop = decoder.raw_decode(text, start)
+        except RecursionError:
+            raise ValueError(f"the JSON at line {line} is nested too deeply; flatten it") from None
+        except ValueError as error:
+            raise ValueError(
+                f"this is not valid JSON ({error}); mend it, or read it as plain text with --tokens"
+            ) from None
+        yield f"line {line}", value
+
+
+def _elements(values: list[Any]) -> list[_Item]:
+    return [(f"item {number}", value) for number, value in enumerate(values, 1)]
+
+
+def _column(items: list[_Item], field: str) -> list[_Item]:
+    """The field's value in each record, and None where a record lacks it."""
+    for place, record in items:
+        if not isinstance(record, dict):
+            raise ValueError(f"{place or 'this'} is not a JSON object; leave out --field")
+    known = list(dict.fromkeys(name for _, record in items for name in record))
+    key = known[names.find(field, known, "field")] if items else field
+    spellings = {name for name in known if names.folded(name) == names.folded(key)}
+    values = []
+    for place, record in items:
+        is_present = not spellings.isdisjoint(record)
+        name = record.names[names.find(key, record.names, "field")] if is_present else key
+        values.append((place, record.get(name)))
+    return values
+
+
+def _present(file: File, items: list[_Item], field: str) -> Iterator[_Item]:
+    for place, value in items:
+        if value is None or value == "":
+            file.tally(f"left out {{}} with an empty {field!r}", "record", place or "line 1")
+        else:
+            yield place, value
+
+
+def _grouped(file: File, items: list[_Item], reading: Reading) -> Named:
+    groups: dict[str, list[Hashable]] = {}
+    pairs = zip(_column(items, reading.by), _column(items, reading.field), strict=True)
+    for key_item, item in pairs:
+        for place, key in _present(file, [key_item], reading.by):
+            name = key if isinstance(key, str) else json.dumps(_token(key, place))
+            tokens = groups.setdefault(name, [])
+            for _, value in _present(file, [item], reading.field):
+                tokens += [
+                    _token(v, place) for v in (value if isinstance(value, list) else [value])
+                ]
+    return list(groups.items())
+
+
+def _token(value: Any, place: str, depth: int = 0) -> Hashable:
+    if isinstance(value, dict):
+        problem = "an object cannot be a token; make it a string, a number or a list"
+    elif isinstance(value, float) and not math.isfinite(value):
+        problem = f"{value} is not a JSON number; write null or a string in its place"
+    elif not isinstance(value, list):
+        token: Hashable = value
+        return token
+    elif depth < MAX_NESTING:
+        return tuple([_token(part, place, depth + 1) for part in value])
+    else:
+        problem = f"a token has lists nested more than {MAX_NESTING} deep; flatten it"
+    raise ValueError(f"{place}: {problem}" if place else problem)

@@ -1,0 +1,64 @@
+"""A grammar together with what the command line knows of its input."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+from grammar import Grammar
+from grammar.cli.readers.files import read_file
+from grammar.cli.readers.options import Reading
+from grammar.render.text import is_text
+from grammar.storage import document
+
+
+@dataclass(frozen=True)
+class Study:
+    grammar: Grammar
+    names: list[str]
+    reading: Reading
+
+    def serialise(self) -> bytes:
+        flags = {name: value for name, value in asdict(self.reading).items() if value}
+        source = {"names": self.names, **flags}
+        return document.serialise(
+            document.Document(self.grammar._bodies, self.grammar._spelling, source)
+        )
+
+    @classmethod
+    def load(cls, path: str) -> Self:
+        file = read_file(path)
+        bodies, spelling, source = document.parse(file.data, file.name)
+        grammar = Grammar._of(bodies, spelling)
+        if source is None:  # saved by the library
+            return cls(grammar, [f"S{i}" for i in range(bodies.n_starts)], _likely_reading(grammar))
+        try:
+            return cls(grammar, _names(source.get("names"), bodies.n_starts), _reading(source))
+        except ValueError as error:
+            raise ValueError(
+                f'cannot load {file.name}: its "source" is damaged ({error}); '
+                "induce the grammar again, or delete that member"
+            ) from None
+
+
+def _likely_reading(grammar: Grammar) -> Reading:
+    kind = grammar._spelling.kind
+    if not is_text(kind):
+        return Reading()
+    line_end = "\n" if kind == "str" else ord("\n")
+    per_line = len(grammar.starts) > 1 and line_end not in grammar._spelling.codes
+    return Reading(tokens="chars" if kind == "str" else "bytes", per_line=per_line)
+
+
+def _names(names: object, n_sequences: int) -> list[str]:
+    if not isinstance(names, list) or [type(name) for name in names] != [str] * n_sequences:
+        raise ValueError("it needs a name for each sequence")
+    return names
+
+
+def _reading(source: Any) -> Reading:
+    flags = {flag.name: source.get(flag.name, flag.default) for flag in fields(Reading)}
+    for flag in fields(Reading):
+        if flag.name != "tokens" and type(flags[flag.name]) is not type(flag.default):
+            raise ValueError(f'"{flag.name}" has the wrong type')
+    reading = Reading(**flags)
+    reading.check()
+    return reading

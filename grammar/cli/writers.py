@@ -1,0 +1,94 @@
+"""Sequences on standard output, in a form that `induce` reads again."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from grammar import Grammar, Rule
+from grammar.alphabet import fitting_kind
+from grammar.cli.study import Study
+from grammar.render.quoting import printable
+from grammar.render.text import is_text, token_words
+from grammar.storage import tokens as token_format
+
+
+def write_input(study: Study) -> None:
+    """A file or a pipe gets the data exactly. A terminal gets control characters as escapes."""
+    for piece in _pieces(study):
+        if sys.stdout.isatty():
+            text = piece if isinstance(piece, str) else piece.decode("utf-8", "backslashreplace")
+            sys.stdout.write(re.sub("[^\n\t]+", lambda match: printable(match[0]), text))
+        else:
+            data = piece if isinstance(piece, bytes) else piece.encode("utf-8", "surrogatepass")
+            _write_all(data)
+
+
+def write_encodings(grammar: Grammar, names: list[str], encodings: list[list[Any]]) -> None:
+    for name, symbols in zip(names, encodings, strict=True):
+        words: list[str] = [f"{printable(name)}:"] if len(names) > 1 else []
+        for is_rule, stretch in groupby(symbols, lambda symbol: isinstance(symbol, Rule)):
+            part = list(stretch)
+            if is_rule:
+                words += [f"R{rule.id}" for rule in part]
+            else:
+                kind = grammar._spelling.kind
+                words += token_words(part, fitting_kind(part, kind) if is_text(kind) else "list")
+        print(*words)
+
+
+def count_unknown(grammar: Grammar, encodings: list[list[Any]]) -> int:
+    known = grammar._spelling.codes
+    symbols = (symbol for encoding in encodings for symbol in encoding)
+    return sum(not isinstance(symbol, Rule) and symbol not in known for symbol in symbols)
+
+
+def listed(sequence: Any) -> list[Any]:
+    return list(sequence.tolist() if isinstance(sequence, np.ndarray) else sequence)
+
+
+def json_fallback(token: object) -> Any:
+    return token.item() if isinstance(token, np.generic) else token_format.to_json(token)
+
+
+def _pieces(study: Study) -> Iterator[str | bytes]:
+    grammar, reading = study.grammar, study.reading
+    sequences = map(grammar.expand, range(len(study.names)))
+    are_strings = all(isinstance(token, str) for token in grammar._spelling.tokens)
+    if is_text(grammar._spelling.kind):
+        for sequence in sequences:
+            yield sequence
+            yield "\n" * reading.per_line
+    elif are_strings and reading.column:
+        if reading.by:
+            yield _csv([[reading.by, reading.column]])
+        else:
+            yield _csv([[reading.column]])
+        for name, sequence in zip(study.names, sequences, strict=True):
+            yield _csv([name, token] if reading.by else [token] for token in sequence)
+    elif are_strings and reading.tokens == "words":
+        yield from (" ".join(sequence) + "\n" for sequence in sequences)
+    elif are_strings and reading.tokens == "lines":
+        yield from ("".join(f"{line}\n" for line in sequence) for sequence in sequences)
+    else:
+        for sequence in sequences:
+            yield json.dumps(listed(sequence), default=json_fallback) + "\n"
+
+
+def _csv(rows: Iterable[list[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _write_all(data: bytes) -> None:
+    """Under `python -u` the stream is raw, and may take only part of what it is given."""
+    left = memoryview(data)
+    while left:
+        left = left[sys.stdout.buffer.write(left) :]
