@@ -85,10 +85,10 @@ def bits_with_pair(bodies, pair):
     return bits_of([pair, *(replace_pair(body, pair, symbol) for body in bodies)])
 
 
-def fewest_symbols(sequence, patterns):
+def fewest_symbols(text, patterns):
     fewest = [0]
-    for stop in range(1, len(sequence) + 1):
-        lengths = [len(p) for p in patterns if list(sequence[:stop])[-len(p) :] == list(p)]
+    for stop in range(1, len(text) + 1):
+        lengths = [len(p) for p in patterns if text.endswith(p, 0, stop)]
         fewest.append(1 + min(fewest[stop - length] for length in [1, *lengths]))
     return fewest[-1]
 
