@@ -1,27 +1,46 @@
 """Builds the compiled core. Everything else is declared in pyproject.toml."""
 
+import os
 import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+# `make test-checked` sets this, for bounds checks, AddressSanitizer and UBSan.
+CHECKED = os.environ.get("GRAMMAR_CHECKED_BUILD") == "1"
+
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
     "wraparound": False,
-    "initializedcheck": False,
     "cdivision": True,
     "auto_pickle": False,
+    "autotestdict": False,
 }
-# No fused multiply-add: it would let description lengths, and so tie-breaks, vary by processor.
-COMPILE_ARGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+if CHECKED:
+    FLAGS = ["-O1", "-g1", "-fno-wrapv", "-fsanitize=address,undefined", "-fno-sanitize-recover"]
+elif sys.platform == "win32":
+    FLAGS = []
+else:
+    # No fused multiply-add: it would let description lengths, and so ties, vary by processor.
+    FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
 
 extensions = [
-    Extension(f"grammar._core.{source.stem}", [source.as_posix()], extra_compile_args=COMPILE_ARGS)
+    Extension(
+        f"grammar._core.{source.stem}",
+        [source.as_posix()],
+        extra_compile_args=FLAGS,
+        extra_link_args=FLAGS,
+    )
     for source in sorted(Path("grammar/_core").glob("*.pyx"))
 ]
 setup(
-    ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES),
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/checked/cython" if CHECKED else "build/cython",
+        compiler_directives=DIRECTIVES,
+    ),
     options={"build_ext": {"parallel": True}},
 )
