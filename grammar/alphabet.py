@@ -51,20 +51,18 @@ class Alphabet:
         if len(array) < _FEW:
             return self._encode_objects(array if isinstance(array, str) else array.tolist())
         codes = np.empty(len(array), np.int32)
-        for start in range(0, len(codes), _CHUNK):
-            chunk, out = array[start : start + _CHUNK], codes[start : start + _CHUNK]
-            if isinstance(chunk, str):
-                points = np.frombuffer(chunk.encode("utf-32-le", "surrogatepass"), "<u4")
-                firsts = coding.number_integers(points.astype(np.int64), out)
-                distinct = [chunk[position] for position in firsts.tolist()]
-            elif chunk.dtype.kind in "iub":
-                # A copy, so that another thread cannot change what is being numbered.
-                values = chunk.astype(np.int64)
-                distinct = values[coding.number_integers(values, out)].astype(chunk.dtype).tolist()
-            else:
-                out[:] = self._encode_objects(chunk.tolist())
-                continue
-            out[:] = self._encode_objects(distinct).take(out, mode="clip")
+        chunks = [slice(start, start + _CHUNK) for start in range(0, len(codes), _CHUNK)]
+        if not isinstance(array, str) and array.dtype.kind not in "iub":
+            for chunk in chunks:
+                codes[chunk] = self._encode_objects(array[chunk].tolist())
+            return codes
+        numbering = coding.IntegerNumbering()
+        renumbered = joined(
+            [self._encode_objects(_number(array[c], numbering, codes[c])) for c in chunks]
+        )
+        if not np.array_equal(renumbered, np.arange(len(renumbered))):
+            for chunk in chunks:
+                codes[chunk] = renumbered.take(codes[chunk])
         return codes
 
     def _encode_stream(self, tokens: Iterable[Any], n_earlier: int) -> Iterator[Int32s]:
@@ -75,13 +73,18 @@ class Alphabet:
             yield self._encode_objects(chunk)
 
     def _encode_objects(self, tokens: Iterable[Any]) -> Int32s:
-        return coding.number_objects(tuple(tokens), self._codes, self._admit)
+        return coding.number_objects(tuple(tokens), self._codes, self.tokens, check_token)
 
-    def _admit(self, token: Any) -> int:
-        code = self._codes.setdefault(check_token(token), len(self.tokens))
-        if code == len(self.tokens):
-            self.tokens.append(token)
-        return code
+
+def _number(
+    chunk: str | NDArray[Any], numbering: coding.IntegerNumbering, codes: Int32s
+) -> Iterable[Hashable]:
+    """Fill `codes` without a Python object for each token, and return the new tokens."""
+    if isinstance(chunk, str):
+        points = np.frombuffer(chunk.encode("utf-32-le", "surrogatepass"), "<u4")
+        return map(chr, points[numbering.number(points.astype(np.int64), codes)].tolist())
+    values = chunk.astype(np.int64)  # a copy, which no other thread can change
+    return list(values[numbering.number(values, codes)].astype(chunk.dtype).tolist())
 
 
 def common_kind(first: Kind, second: Kind) -> Kind:

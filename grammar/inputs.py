@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from grammar._core.bodies import MAX_TOKENS
 
+_PLAIN_SEQUENCES = (str, bytes, list, tuple)
 _ALWAYS_VALID = (str, int, bytes, type(None))
 
 
@@ -22,22 +23,21 @@ class NotAToken:
 
 def as_sequence(sequence: Any) -> str | bytes | NDArray[Any] | Iterable[Any]:
     """The input as text, bytes, a one-dimensional array or a plain iterable."""
-    if isinstance(sequence, str | bytes | list | tuple):
+    if isinstance(sequence, _PLAIN_SEQUENCES):
         return sequence
+    if isinstance(sequence, np.ndarray):
+        return _checked_array(sequence)
     _refuse_unordered(sequence, "tokens")
     if _is_instance(sequence, "torch", "Tensor"):
-        sequence = _tensor_to_array(sequence)
-    elif _is_instance(sequence, "pandas", "Series") or _is_instance(sequence, "pandas", "Index"):
+        return _checked_array(_tensor_to_array(sequence))
+    if _is_instance(sequence, "pandas", "Series") or _is_instance(sequence, "pandas", "Index"):
         if sequence.hasnans and any(token is not None for token in sequence[sequence.isna()]):
             raise ValueError(
                 "the Series has missing values (NaN), which equal nothing; "
                 "drop them with .dropna() or name them with .fillna()"
             )
-        if sequence.dtype.kind not in "iubfc":
-            return _iterate(sequence, "tokens")
-        sequence = sequence.to_numpy()
-    if isinstance(sequence, np.ndarray):
-        return _checked_array(sequence)
+        if sequence.dtype.kind in "iubfc":
+            return _checked_array(sequence.to_numpy())
     return sequence if isinstance(sequence, Iterable) else _iterate(sequence, "tokens")
 
 
@@ -100,7 +100,7 @@ def known_length(sequence: object) -> int:
 
 
 def whole_number(value: SupportsIndex, name: str, *, minimum: int) -> int:
-    if isinstance(value, bool | np.bool_) or not isinstance(value, SupportsIndex):
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     number = operator.index(value)
     if number < minimum:

@@ -57,8 +57,8 @@ def hindsight(
     if not 0 <= gamma <= 1:
         raise ValueError(f"gamma must be from 0 to 1, not {gamma}")
     alphabet = Alphabet()
-    entries = _encode_entries(action_set, alphabet)
     codes, _ = alphabet.encode(actions)
+    entries = _encode_entries(action_set, alphabet)
     _check_primitives(entries, codes, alphabet)
     is_terminal = _flags(terminated, "terminated", len(codes))
     is_last = is_terminal | _flags(truncated, "truncated", len(codes))
@@ -113,10 +113,15 @@ def _per_step(values: ArrayLike, name: str, n_steps: int) -> NDArray[Any]:
 
 def _rewards(values: ArrayLike, n_steps: int) -> Floats:
     rewards = np.ascontiguousarray(_per_step(values, "rewards", n_steps), np.float64)
-    if not (is_finite := np.isfinite(rewards)).all():
-        step = int(np.argmin(is_finite))
-        raise ValueError(f"rewards must be finite, but that of step {step} is {rewards[step]}")
-    return rewards
+    with np.errstate(over="ignore", invalid="ignore"):
+        # No sum over a span can overflow if this does not.
+        bound = n_steps * np.maximum(rewards.max(initial=0), -rewards.min(initial=0))
+    if np.isfinite(bound):
+        return rewards
+    step = int(np.argmax(np.abs(rewards)))  # the first NaN, if there is one
+    if np.isfinite(rewards[step]):
+        raise ValueError(f"the reward of step {step} is too large to add up; scale them down")
+    raise ValueError(f"rewards must be finite, but that of step {step} is {rewards[step]}")
 
 
 def _flags(values: ArrayLike | None, name: str, n_steps: int) -> Flags:

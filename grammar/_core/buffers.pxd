@@ -21,7 +21,8 @@ cdef enum:
 
 
 cdef class Vector:
-    cdef int32_t[::1] items
+    cdef object array
+    cdef int32_t[::1] items  # a view of `array`
     cdef Py_ssize_t size
 
     cdef int reserve(self, Py_ssize_t extra) except -1 nogil

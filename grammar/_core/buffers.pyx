@@ -4,10 +4,13 @@ import numpy as np
 
 from libc.stdint cimport INT32_MAX
 
+# Looked up once: a call on a short input makes a dozen vectors and little else.
+cdef object empty = np.empty, INT32 = np.dtype(np.int32)
+
 
 cdef class Vector:
     def __cinit__(self, Py_ssize_t capacity=64):
-        self.items = np.empty(capacity, np.int32)
+        self.items = self.array = empty(capacity, INT32)
 
     cdef int reserve(self, Py_ssize_t extra) except -1 nogil:
         cdef Py_ssize_t needed = self.size + extra
@@ -17,11 +20,12 @@ cdef class Vector:
             # Positions in a vector are themselves stored as int32.
             if needed > INT32_MAX:
                 raise MemoryError("this input needs a table of over 2**31 entries; split it")
-            larger = np.empty(min(max(needed, 2 * self.size), INT32_MAX), np.int32)
-            larger[:self.size] = self.items.base[:self.size]
-            self.items = larger
+            larger = empty(min(max(needed, 2 * self.size), INT32_MAX), INT32)
+            larger[:self.size] = self.array[:self.size]
+            self.items = self.array = larger
         return 0
 
     cdef object to_array(self):
-        array = self.items.base
-        return array if self.size == len(array) else array[:self.size].copy()
+        if self.size == self.items.shape[0]:
+            return self.array
+        return self.array[:self.size].copy()

@@ -1,9 +1,15 @@
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, final
 
 from .bodies import Int32s, Int64s
 
-def number_integers(values: Int64s, codes: Int32s) -> Int32s: ...
+@final
+class IntegerNumbering:
+    def number(self, values: Int64s, codes: Int32s) -> Int32s: ...
+
 def number_objects(
-    tokens: tuple[Any, ...], known: dict[Hashable, int], admit: Callable[[Any], int]
+    tokens: tuple[Any, ...],
+    known: dict[Hashable, int],
+    distinct: list[Hashable],
+    check: Callable[[Any], object],
 ) -> Int32s: ...

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t
@@ -10,29 +11,34 @@ from .buffers cimport NONE, Vector, push
 from .intmap cimport IntMap, lookup
 
 
-def number_integers(const int64_t[::1] values, int32_t[::1] codes):
-    """Fill `codes`, and return the position at which each code first appears."""
-    cdef IntMap known = IntMap()
-    cdef Vector firsts = Vector()
-    cdef Py_ssize_t i
-    cdef int64_t value
-    cdef int32_t code
-    if values.shape[0] != codes.shape[0]:
-        raise RuntimeError("the sequence changed its length while it was being read")
-    with nogil:
-        for i in range(values.shape[0]):
-            value = values[i]
-            code = lookup(known, value)
-            if code == NONE:
-                code = firsts.size
-                known.add(value, code)
-                push(firsts, i)
-            codes[i] = code
-    return firsts.to_array()
+@cython.final
+cdef class IntegerNumbering:
+    cdef IntMap known
+
+    def __cinit__(self):
+        self.known = IntMap()
+
+    def number(self, const int64_t[::1] values, int32_t[::1] codes):
+        """Fill `codes`, and return the positions at which new ones first appear."""
+        cdef IntMap known = self.known
+        cdef Vector firsts = Vector()
+        cdef Py_ssize_t i
+        cdef int32_t code
+        if values.shape[0] != codes.shape[0]:
+            raise RuntimeError("the sequence changed its length while it was being read")
+        with nogil:
+            for i in range(values.shape[0]):
+                code = lookup(known, values[i])
+                if code == NONE:
+                    code = known.size
+                    known.add(values[i], code)
+                    push(firsts, i)
+                codes[i] = code
+        return firsts.to_array()
 
 
-def number_objects(tuple tokens, dict known, admit):
-    """The code of each token. `admit(token)` gives one to a token that `known` lacks."""
+def number_objects(tuple tokens not None, dict known not None, list distinct not None, check):
+    """The code of each token. A new one must pass `check`, and joins `known` and `distinct`."""
     result = np.empty(len(tokens), np.int32)
     cdef int32_t[::1] codes = result
     cdef Py_ssize_t i
@@ -42,6 +48,13 @@ def number_objects(tuple tokens, dict known, admit):
         try:
             code = PyDict_GetItemWithError(known, token)
         except TypeError:
-            code = NULL  # unhashable: `admit` says why and what to do
-        codes[i] = <object>code if code != NULL else admit(token)
+            code = NULL  # unhashable: `check` says what to do
+        if code != NULL:
+            codes[i] = <object>code
+            continue
+        if type(token) is not int and type(token) is not str:
+            check(token)
+        codes[i] = known.setdefault(token, len(distinct))
+        if codes[i] == len(distinct):
+            distinct.append(token)
     return result

@@ -17,14 +17,15 @@ def rewrite(bodies, keep=None):
     """
     cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
     cdef int32_t n_terminals = bodies.n_terminals, n_rules = bodies.n_rules
-    cdef const uint8_t[::1] kept = np.ones(n_rules, np.bool_) if keep is None else keep
-    cdef int32_t[::1] names = np.full(n_rules, NONE, np.int32)
+    cdef const uint8_t[::1] kept = keep
+    cdef int32_t[::1] names = np.empty(n_rules, np.int32)
     # Unfinished bodies pile up on the start bodies; a rule moves to `written` once it is whole.
     cdef Vector pile = Vector(symbols.shape[0]), written = Vector(symbols.shape[0])
     cdef Vector start_ends = Vector(), ends = Vector(), callers = Vector()
     cdef int32_t start, rule, at, stop, base, symbol
     cdef Py_ssize_t i, work = 0
     with nogil:
+        names[:] = NONE
         push(ends, 0)
         for start in range(n_rules, offsets.shape[0] - 1):
             at, stop = offsets[start], offsets[start + 1]
@@ -32,7 +33,7 @@ def rewrite(bodies, keep=None):
                 tick(&work, 1)
                 if at == stop:
                     base, rule, stop, at = pop(callers), pop(callers), pop(callers), pop(callers)
-                    if kept[rule]:
+                    if keep is None or kept[rule]:
                         names[rule] = n_terminals + ends.size - 1
                         move_top(pile, base, written)
                         push(ends, written.size)

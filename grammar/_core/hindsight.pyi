@@ -3,7 +3,7 @@ from .bodies import Flags, Floats, Int32s, Int64s
 
 def match_rows(
     action_set: Automaton,
-    actions: Int32s,
+    steps: Int32s,
     rewards: Floats,
     terminated: Flags,
     ended: Flags,

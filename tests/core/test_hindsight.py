@@ -43,6 +43,14 @@ def test_against_brute_force(data, gamma):
     assert rows.discount.tolist() == pytest.approx([row[4] for row in expected])
 
 
+@pytest.mark.parametrize("longest", [7, 3000])
+def test_spans_that_cross_the_kernels_blocks(longest):
+    rewards = np.random.default_rng(0).normal(size=10_000)
+    rows = grammar.hindsight([(0,), (0,) * longest], [0] * len(rewards), rewards, gamma=0.999)
+    expected = np.correlate(rewards, 0.999 ** np.arange(longest))
+    assert rows.reward[rows.action == 1] == pytest.approx(expected, abs=1e-10)
+
+
 def test_a_huge_reward_does_not_blur_another_episode():
     rows = grammar.hindsight(
         [(0,), (0, 0)], [0] * 4, [1e-9, 1e-9, 1e15, 1e15], truncated=[0, 1, 0, 0], gamma=1

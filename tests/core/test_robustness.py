@@ -16,6 +16,7 @@ import pytest
 from core.strategies import METHODS
 
 import grammar
+from grammar._core import derivation
 
 
 def noise(length, seed=0):
@@ -93,6 +94,12 @@ for megabytes in 8, 30, 70:
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"abab"] * 9
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" not in os.environ, reason="only for make test-checked")
+def test_the_checked_build_is_the_one_under_test():
+    with pytest.raises(IndexError):
+        derivation.expand(grammar.induce("ab")._bodies, np.zeros(2, np.int32), 1)
+
+
 def test_repeated_calls_leak_nothing():
     token = object()
     sequences = [[token, 1000, "x"] * 20, noise(600).tolist(), noise(600, seed=1)]
@@ -156,7 +163,7 @@ def test_one_stream_refuses_a_second_thread():
 
 def test_an_array_changed_during_the_call_gives_a_valid_grammar():
     tokens = np.zeros(2_000_000, np.int64)
-    values = [0, -5, 2**50]
+    values = [0, 2**48, 2**50]  # they differ in one byte, so a torn copy is one of them too
     with ThreadPoolExecutor(1) as pool:
         result = pool.submit(grammar.induce, tokens)
         while not result.done():
