@@ -176,8 +176,9 @@ class Grammar:
 
     def __str__(self) -> str:
         """Every body in full, and how each nested rule's expansion begins."""
-        return "\n".join(self._printer().listing())
+        return "\n".join(self._printer.listing())
 
+    @cached_property
     def _printer(self) -> Printer:
         return Printer(self._bodies, self._spelling)
 
@@ -276,10 +277,10 @@ class Rule(NotAToken):
         return hash((Rule, self._id))
 
     def __repr__(self) -> str:
-        return f"<R{self._id}: {self._grammar._printer().preview(self._id)}>"
+        return f"<R{self._id}: {self._grammar._printer.preview(self._id)}>"
 
     def __str__(self) -> str:
-        return self._grammar._printer().production(self._id)
+        return self._grammar._printer.production(self._id)
 
     def __getstate__(self) -> tuple[Grammar, int]:
         return self._grammar, self._id

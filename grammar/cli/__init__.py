@@ -28,9 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         _discard_output()
     except OSError as error:
-        if error.filename is None:
+        if error.filename is None:  # a standard stream has failed
             _discard_output()
-        say(f"{error.filename or 'standard output'}: {error.strerror or error}")
+        say(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
         return 1
     except ValueError as error:
         say(str(error))

@@ -8,19 +8,17 @@ from tyro.conf import Positional, arg
 from grammar import induce_many
 from grammar.cli import report, writers
 from grammar.cli.outputs import check_outputs
-from grammar.cli.readers import read
+from grammar.cli.readers import read, read_like
 from grammar.cli.readers.files import STANDARD_INPUT
-from grammar.cli.readers.options import Reading
+from grammar.cli.readers.options import Reading, Switch
 from grammar.cli.study import Study
 from grammar.cli.terminal import say, working
 from grammar.induction import Method
 from grammar.inputs import whole_number
 from grammar.render import dot, html
 from grammar.render.quoting import counted
-from grammar.render.text import Printer
 from grammar.storage.atomic import write_atomically
 
-# Absent values are empty strings: tyro would take the word None, a fair name, for no value.
 _OutputPath = Annotated[str, arg(metavar="FILE", help_behavior_hint="")]
 _SavedGrammar = Annotated[Positional[str], arg(metavar="GRAMMAR", help="A saved grammar.")]
 
@@ -29,16 +27,18 @@ _SavedGrammar = Annotated[Positional[str], arg(metavar="GRAMMAR", help="A saved 
 class Induce:
     """Find the patterns that recur in files, or in standard input."""
 
-    files: Annotated[Positional[tuple[str, ...]], arg(metavar="FILE", help_behavior_hint="")] = ()
+    files: Annotated[
+        Positional[tuple[str, ...]], arg(metavar="[FILE ...]", help_behavior_hint="")
+    ] = ()
     """Text, binary, CSV, TSV, JSON, JSON Lines or .npy, gzipped or not. - is standard input."""
     method: Method = "sequitur"
     """How to find the rules."""
     k: Annotated[int, arg(metavar="N")] = 2
     """Keep only rules that are used at least this often."""
-    mdl: bool = False
+    mdl: Switch = False
     """Search for the shortest description, which drops chance repeats."""
     reading: Annotated[Reading, arg(name="")] = field(default_factory=Reading)
-    json: bool = False
+    json: Switch = False
     """Print every rule as JSON, in place of the summary."""
     output: _OutputPath = ""
     """Save the grammar, for show, expand, encode and grammar.load."""
@@ -81,7 +81,7 @@ class Show:
         with working("Ranking the rules"):
             text = report.summary(study)
         print(text, end="\n\n")
-        for line in Printer(study.grammar._bodies, study.grammar._spelling).listing():
+        for line in study.grammar._printer.listing():
             print(line)
 
 
@@ -105,7 +105,7 @@ class Encode:
 
     def run(self) -> None:
         study = Study.load(self.grammar)
-        names, sequences, _ = read([self.file], study.reading)
+        names, sequences, _ = read_like(self.file, study.reading, study.grammar._spelling.tokens)
         with working("Encoding"):
             encodings = [study.grammar.encode(sequence) for sequence in sequences]
         writers.write_encodings(study.grammar, names, encodings)

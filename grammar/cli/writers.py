@@ -66,12 +66,12 @@ def _pieces(study: Study) -> Iterator[str | bytes]:
             yield sequence
             yield "\n" * reading.per_line
     elif are_strings and reading.column:
-        if reading.by:
-            yield _csv([[reading.by, reading.column]])
-        else:
-            yield _csv([[reading.column]])
+        yield _csv([[reading.by, reading.column] if reading.by else [reading.column]])
         for name, sequence in zip(study.names, sequences, strict=True):
-            yield _csv([name, token] if reading.by else [token] for token in sequence)
+            if reading.by:  # an empty cell keeps an empty sequence's place
+                yield _csv([name, token] for token in list(sequence) or [""])
+            else:
+                yield _csv([token] for token in sequence)
     elif are_strings and reading.tokens == "words":
         yield from (" ".join(sequence) + "\n" for sequence in sequences)
     elif are_strings and reading.tokens == "lines":

@@ -5,7 +5,7 @@ const LEVEL_HEIGHT = 14;
 const LINE_GAP = 12;
 const HEADING_HEIGHT = 32;
 const MAX_LEVELS = 10;
-const OVERSCAN = 300;
+const OVERSCAN = 150;
 
 /** Lays the sequences end to end, and finds where each use of a rule starts and stops. */
 function unfold(sequences, ruleById) {
@@ -72,7 +72,10 @@ class InputView {
     const pen = document.createElement("canvas").getContext("2d");
     pen.font = `13px ${getComputedStyle(this.sheet).fontFamily}`;
     const padding = content.isText ? 4 : 10;
-    this.widths = this.labels.map((label) => Math.ceil(pen.measureText(label).width) + padding);
+    const letter = pen.measureText("m").width; // measuring is slow, and ASCII is all one width
+    const measure = (text) =>
+      /^[ -~]*$/.test(text) ? text.length * letter : pen.measureText(text).width;
+    this.widths = this.labels.map((label) => Math.ceil(measure(label)) + padding);
     this.lines = [];
     this.drawn = new Map();
     this.mark(null);
@@ -84,7 +87,7 @@ class InputView {
     new ResizeObserver(() => this.layOut()).observe(this.scroller);
   }
 
-  /** Marks a rule's tokens, and returns the starts of its uses and of its other matches. */
+  /** Marks a rule for the next redraw. Returns the starts of its uses and its other matches. */
   mark(rule) {
     const used = this.uses.filter((use) => use.rule === rule).map((use) => use.start);
     const isUse = new Set(used);
@@ -102,7 +105,6 @@ class InputView {
         filled = start + rule.length;
       }
     }
-    this.redraw();
     return { used, matched };
   }
 

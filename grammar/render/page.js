@@ -50,6 +50,7 @@ function pick(rule, start) {
 function step(by) {
   const total = picked?.starts.length ?? 0;
   byId("previous").disabled = byId("next").disabled = total === 0;
+  if (total === 0) input.redraw();
   if (!picked) {
     byId("picked-text").replaceChildren("Pick a rule, in the table or below, to mark it.");
     return;
@@ -59,8 +60,8 @@ function step(by) {
   if (total) {
     picked.index = (picked.index + by + total) % total;
     input.reveal(starts[picked.index]);
-    place = `${number(picked.index + 1)} of ${number(total)}: ${counted(nUsed, "use")}`;
-    if (total > nUsed) place += `, and ${number(total - nUsed)} parsed another way`;
+    place = `Occurrence ${number(picked.index + 1)} of ${number(total)}`;
+    if (total > nUsed) place += `, of which ${number(total - nUsed)} parsed another way`;
   }
   const production = element("code", "", `R${rule.id} -> ${rule.body}`);
   byId("picked-text").replaceChildren(production, element("span", "", place));
@@ -70,7 +71,7 @@ byId("summary").textContent = content.summary.join(" \u00b7 ");
 byId("limits").hidden = content.limits.length === 0;
 byId("limits").textContent =
   `To stay quick, this page shows only ${new Intl.ListFormat("en").format(content.limits)}. ` +
-  "The figures in the table count all of the input.";
+  "The table counts all of the input.";
 byId("previous").addEventListener("click", () => step(-1));
 byId("next").addEventListener("click", () => step(1));
 document.addEventListener("keydown", (event) => event.key === "Escape" && pick(null));

@@ -1,6 +1,6 @@
 // The table of rules, which grows a page at a time.
 
-const ROWS_PER_PAGE = 200;
+const ROWS_PER_PAGE = 100;
 const COLUMNS = [
   { key: "id", title: "Rule", help: "A rule names only earlier rules", ascending: true },
   { key: "pattern", title: "Pattern", help: "The tokens that it stands for", ascending: true },

@@ -14,6 +14,7 @@ PREVIEW_WIDTH = 60
 # From these lengths, a run of one token is written once, with its count.
 _LONG_RUN = 3
 _LONG_RUN_IN_TEXT = 10
+_MAX_UTF8_BYTES = 4
 
 
 class Printer:
@@ -24,8 +25,11 @@ class Printer:
         self._spelling = spelling
         self._width = width
         self._is_text = is_text(spelling.kind)
-        # Enough runs to overflow the width, so that a longer expansion always ends in an ellipsis.
-        self._openings = Openings(bodies, width if self._is_text else width // 2 + 2)
+        # Enough to overflow the width, so that whatever is cut ends in an ellipsis.
+        self._enough = width // 2 + 2
+        if self._is_text:
+            self._enough = width * (_MAX_UTF8_BYTES if spelling.kind == "bytes" else 1)
+        self._openings = Openings(bodies, self._enough)
 
     def listing(self) -> Iterator[str]:
         """A line for each start body, then for each rule."""
@@ -53,7 +57,7 @@ class Printer:
         return " ".join(self._words(self._bodies.body(body).tolist()))
 
     def short_body(self, body: int) -> str:
-        return self._fit(self._words(self._bodies.body(body)[: self._width].tolist()))
+        return self._fit(self._words(self._bodies.body(body)[: self._enough].tolist()))
 
     def preview(self, body: int) -> str:
         """The beginning of a body's expansion, found without expanding the rest."""

@@ -1,6 +1,6 @@
 """Files to named sequences. The flags choose the reader, and failing that the file does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,20 +22,36 @@ class Input(NamedTuple):
 
 def read(paths: Sequence[str], reading: Reading) -> Input:
     reading.check()
-    with working("Reading"):
-        files = [read_file(path, exact=reading.tokens == "bytes") for path in paths]
-        readers = [_reader(file, reading) for file in files]
-        if not reading.tokens and all(reader is plain.read for reader in readers):
-            reading = _with_default_tokens(files, reading)
-        contents = [_read(*pair, reading) for pair in zip(readers, files, strict=True)]
+    files = [read_file(path, exact=reading.tokens == "bytes") for path in paths]
+    readers = [_reader(file, reading) for file in files]
+    if not reading.tokens and all(reader is plain.read for reader in readers):
+        reading = _with_default_tokens(files, reading)
+    return _gather(files, readers, reading)
+
+
+def read_like(path: str, reading: Reading, known: Sequence[Hashable]) -> Input:
+    """Read a file for a grammar. Where its flags leave the tokens open, its `known` ones decide."""
+    file = read_file(path, exact=reading.tokens == "bytes")
+    reader = _reader(file, reading)
+    if reader is plain.read and not reading.tokens:
+        words = [token for token in known if isinstance(token, str)]
+        if len(words) < len(known) or file.data.lstrip().startswith(b"["):
+            reader = records.read
+        else:
+            reading = replace(reading, tokens="lines" if " " in "".join(words) else "words")
+    return _gather([file], [reader], reading)
+
+
+def _gather(files: list[File], readers: list[_Reader], reading: Reading) -> Input:
     found = Input([], [], reading)
-    for file, named in zip(files, contents, strict=True):
+    for file, reader in zip(files, readers, strict=True):
+        with working("Reading"):
+            named = _read(reader, file, reading)
         for remark in file.remarks():
             say(f"{file.name}: {remark}")
-        for name, sequence in named:
-            prefix = f"{file.name}: " * (len(files) > 1)
-            found.names.append(prefix + name if name else file.name)
-            found.sequences.append(sequence)
+        prefix = f"{file.name}: " * (len(files) > 1)
+        found.names.extend(prefix + name if name else file.name for name, _ in named)
+        found.sequences.extend(sequence for _, sequence in named)
     return found
 
 
@@ -63,5 +79,7 @@ def _read(reader: _Reader, file: File, reading: Reading) -> Named:
         named = reader(file, reading)
     except ValueError as error:
         raise ValueError(f"{file.name}: {error}") from None
+    if not any(len(sequence) for _, sequence in named):
+        file.remark("there are no tokens in it")
     # Each file is at least one sequence, of the same kind as those of the other files.
     return named or [("", {"bytes": b"", "chars": ""}.get(reading.tokens or "", []))]

@@ -13,14 +13,17 @@ MAGIC = np.lib.format.MAGIC_PREFIX
 
 
 def read(file: File, reading: Reading) -> Named:
+    stream = io.BytesIO(file.data)
     try:
         with warnings.catch_warnings(action="ignore"):
-            array = np.lib.format.read_array(io.BytesIO(file.data), allow_pickle=False)
+            array = np.lib.format.read_array(stream, allow_pickle=False)
     except Exception as error:  # the header is Python source, and NumPy lets its errors through
         raise ValueError(
             f"this is not a whole .npy file of integers, booleans or strings ({error}); "
             "save one with numpy.save, or use JSON for sequences of different lengths"
         ) from None
+    if stream.read(1):
+        raise ValueError("more data follows the array; save each array in a file of its own")
     if array.ndim not in (1, 2):
         raise ValueError(
             f"the array has {array.ndim} dimensions; save one sequence, or one in each row"
@@ -36,6 +39,6 @@ def read(file: File, reading: Reading) -> Named:
         points = np.ascontiguousarray(array).view(f"{array.dtype.byteorder}u4")
         if points.max() > sys.maxunicode:
             raise ValueError("the array's strings are damaged; save it again")
-    if array.ndim == 1 or array.shape[1] == 1:  # a column is never a sequence per token
+    if array.ndim == 1 or array.shape[1] == 1:  # one token a sequence cannot be meant
         return [("", array.ravel())]
     return [(f"row {index}", row) for index, row in enumerate(array)]

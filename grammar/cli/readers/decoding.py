@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 
 from grammar.cli.readers.files import File
 
@@ -19,10 +20,10 @@ _NEVER_IN_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def decode(file: File, encoding: str) -> str:
+def decode(file: File, given: str) -> str:
     """The text, with no byte-order mark and every line ending in a line feed."""
     data = file.data
-    encoding = _marked_encoding(data) or encoding or _unmarked_encoding(data)
+    encoding = _marked_encoding(data) or given or _unmarked_encoding(data)
     if not encoding:
         raise ValueError(
             "this is a workbook or an archive, not text; export it as CSV"
@@ -36,10 +37,18 @@ def decode(file: File, encoding: str) -> str:
         raise ValueError(
             f"this is not valid {encoding}{place}; give its --encoding, or use --tokens bytes"
         ) from None
-    if encoding == "windows-1252":
+    if encoding == "windows-1252" and not given:
         file.remark("read as Windows-1252; give --encoding if that is wrong")
     # Two carriage returns are what Windows makes of a line end that is translated twice.
     return re.sub("\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
+
+
+def without_lookalikes(file: File, text: str) -> str:
+    """One spelling for text that looks the same, so that it makes the same tokens."""
+    uniform = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+    if uniform != text:
+        file.remark("composed its accents (NFC), and read no-break spaces as spaces")
+    return uniform
 
 
 def is_binary(data: bytes) -> bool:

@@ -5,8 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from grammar.cli.readers.names import folded
@@ -32,21 +31,19 @@ class Layout(NamedTuple):
     header: Row
 
 
-def rows(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
-    """The rows that are not blank, from a line on."""
+def rows(text: str, separator: str, first_line: int, *, strict: bool = True) -> Iterator[Row]:
+    """The rows from a line on, with their cells trimmed."""
     csv.field_size_limit(_MAX_CELL)
     lines = islice(io.StringIO(text), first_line - 1, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = first_line
     try:
         for cells in reader:
-            trimmed = [cell.strip() for cell in cells]
-            if any(trimmed):
-                yield Row(line, trimmed)
+            yield Row(line, [cell.strip() for cell in cells])
             line = first_line + reader.line_num
-    except csv.Error as error:
+    except csv.Error:
         raise ValueError(
-            f"the row at line {line} has a stray or unclosed quote ({error}); "
+            f"the row at line {line} has a stray or unclosed quote; "
             "put the cell in quotes, and double each quote inside it"
         ) from None
 
@@ -62,38 +59,42 @@ def find_layout(text: str, column: str) -> Layout:
         if (header := _named_header(sample, column))
     ]
     if named:
-        return max(named, key=lambda layout: layout.header.n_filled)
+        return max(named, key=lambda found: _merit(found.header, samples[found.separator]))
     separator = max(samples, key=lambda separator: _regularity(samples[separator]))
     if not samples[separator]:
-        next(rows(text, separator), None)  # raises if a quote is to blame
         raise ValueError("the table is empty; it needs a header row that names its columns")
     return Layout(separator, _first_full_row(samples[separator]))
 
 
 def _sample(text: str, separator: str, first_line: int) -> list[Row]:
-    sample: list[Row] = []
-    with suppress(ValueError):  # the separator may be the wrong one
-        sample.extend(islice(rows(text, separator, first_line), _ROWS_SAMPLED))
-    return sample
+    # Not strict: the separator may be the wrong one, and a title may hold quotes.
+    filled = (row for row in rows(text, separator, first_line, strict=False) if row.n_filled)
+    return list(islice(filled, _ROWS_SAMPLED))
 
 
 def _named_header(sample: list[Row], column: str) -> Row | None:
-    """The fullest row with that name, unless the name is really one of the table's values."""
+    """The best row with that name, unless the name is really one of the table's values."""
     wanted = folded(column)
-    holders = [row for row in sample if wanted and wanted in map(folded, row.cells)]
-    if not holders:
-        return None
-    header = max(holders, key=lambda row: row.n_filled)
-    if header == sample[0]:
-        return header
-    above = sample[sample.index(header) - 1]
-    continues_a_table = above.line == header.line - 1 and above.n_filled >= header.n_filled > 1
-    if continues_a_table:
-        # Among rows as wide as this one, the header is the first, even with some names missing.
-        first = holders[0]
-        return first if first == sample[0] and len(first.cells) == len(header.cells) else None
-    recurs = any(row.line > header.line for row in holders)
-    return None if recurs and header.n_filled == 1 else header
+    holders = (row for row in sample if wanted and wanted in map(folded, row.cells))
+    headers = [row for row in holders if not _is_data(row, sample)]
+    return max(headers, key=lambda row: _merit(row, sample), default=None)
+
+
+def _merit(header: Row, sample: list[Row]) -> tuple[bool, int]:
+    """A title may hold the name too, but is seldom as wide as the rows, or as full."""
+    return len(header.cells) == _regularity(sample)[1], header.n_filled
+
+
+def _is_data(row: Row, sample: list[Row]) -> bool:
+    """Whether a row carries on a table, and holds a number or a value that its column repeats."""
+    index = sample.index(row)
+    above = sample[index - 1]
+    is_padded_title = above.cells[0] and above.n_filled == 1 < row.n_filled
+    if index == 0 or len(above.cells) != len(row.cells) or is_padded_title:
+        return False
+    pairs = (zip(row.cells, other.cells, strict=False) for other in sample if other is not row)
+    is_repeated = any(cell and cell == peer for cell, peer in chain.from_iterable(pairs))
+    return is_repeated or any(map(str.isdecimal, row.cells))
 
 
 def _regularity(sample: list[Row]) -> tuple[float, int]:
@@ -107,5 +108,7 @@ def _regularity(sample: list[Row]) -> tuple[float, int]:
 def _first_full_row(sample: list[Row]) -> Row:
     width = _regularity(sample)[1]
     # A title fills one cell, even where a spreadsheet has padded it with separators.
-    full = (row for row in sample if len(row.cells) >= width and row.n_filled >= min(width, 2))
+    full = (
+        row for row in sample if 0 <= width - len(row.cells) <= 1 and row.n_filled >= min(width, 2)
+    )
     return next(full, sample[0])

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, get_args
 from tyro.conf import arg
 
 Tokens = Literal["bytes", "chars", "words", "lines"]
+Switch = Annotated[bool, arg(help_behavior_hint="")]
 # Absent names are empty strings: tyro would take the word None, a fair name, for no value.
 _Name = Annotated[str, arg(metavar="NAME", help_behavior_hint="")]
 
@@ -16,7 +17,7 @@ class Reading:
         Tokens | None, arg(metavar="{bytes,chars,words,lines}", help_behavior_hint="")
     ] = None
     """What a token is in a plain file. The default is chars, or bytes for a binary file."""
-    per_line: bool = False
+    per_line: Switch = False
     """Make each line a sequence."""
     column: _Name = ""
     """Read a table, and take the tokens from this column."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, AnyStr
 
-from grammar.cli.readers.decoding import decode
+from grammar.cli.readers.decoding import decode, without_lookalikes
 from grammar.cli.readers.files import File, Named
 from grammar.cli.readers.options import Reading
 
@@ -14,6 +14,8 @@ def read(file: File, reading: Reading) -> Named:
             return list(_filled(file, file.data.splitlines()))
         return [("", file.data)]
     text = decode(file, reading.encoding)
+    if reading.tokens in ("words", "lines"):
+        text = without_lookalikes(file, text)
     if reading.tokens == "lines":
         return [("", [line for _, line in _filled(file, _lines(file, text))])]
     pieces: Named = list(_filled(file, _lines(file, text))) if reading.per_line else [("", text)]

@@ -29,10 +29,9 @@ class _Object(dict[str, Any]):
 
 def read(file: File, reading: Reading) -> Named:
     items = list(_values(decode(file, reading.encoding)))
-    if len(items) == 1 and file.suffix not in LINE_SUFFIXES:
+    if len(items) == 1 and (reading.field or file.suffix not in LINE_SUFFIXES):
         whole = items[0][1]
-        is_list = isinstance(whole, list)
-        items = _elements(whole) if is_list else [("", whole)]
+        items = _elements(whole) if isinstance(whole, list) else [("", whole)]
     if reading.by:
         return _grouped(file, items, reading)
     if reading.field:

@@ -1,16 +1,20 @@
 """CSV and TSV: a token per row, and with --by a sequence per value."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from grammar.cli.readers import names
-from grammar.cli.readers.decoding import decode
+from grammar.cli.readers.decoding import decode, without_lookalikes
 from grammar.cli.readers.files import File, Named
-from grammar.cli.readers.layout import find_layout, rows
+from grammar.cli.readers.layout import Layout, Row, find_layout, rows
 from grammar.cli.readers.options import Reading
 from grammar.render.quoting import counted
 
 
 def read(file: File, reading: Reading) -> Named:
-    text = decode(file, reading.encoding)
-    separator, header = find_layout(text, reading.column)
+    text = without_lookalikes(file, decode(file, reading.encoding))
+    layout = find_layout(text, reading.column)
+    header = layout.header
     if not reading.column:
         raise ValueError(
             f"choose a column with --column, from {names.listing(header.cells)}; "
@@ -20,31 +24,40 @@ def read(file: File, reading: Reading) -> Named:
     by = names.find(reading.by, header.cells, "column") if reading.by else None
     if header.line > 1:
         file.remark(f"left out {counted(header.line - 1, 'line')} above the header")
-    width = max(i for i, name in enumerate(header.cells, 1) if name)
-    groups: dict[str, list[str]] = {"": []} if by is None else {}
-    body = rows(text, separator, header.line)
-    next(body)
-    for line, cells in body:
-        if any(cells[len(header.cells) :]):
-            raise ValueError(
-                f"line {line} has {len(cells)} cells and the header has {len(header.cells)}; "
-                f"put quotes around a cell that holds {separator!r}, or name every column"
-            )
-        if len(cells) < width:
-            file.tally("found {} with fewer cells than the header", "row", f"line {line}")
-            cells += [""] * (width - len(cells))
-        if (
-            width > 1
-            and cells[1:] == header.cells[1:]
-            and cells[0].lstrip("\ufeff") == header.cells[0]
-        ):
-            file.tally("left out {}", "repeated header", f"line {line}")
+    groups: dict[str, list[str]] = {}
+    for line, cells in _records(file, text, layout):
+        place = f"line {line}"
+        if len(cells) <= max(column, by or 0):
+            file.tally("left out {} that stopped short of the columns in use", "row", place)
         elif by is not None and not cells[by]:
-            file.tally(f"left out {{}} with an empty {reading.by!r} cell", "row", f"line {line}")
+            file.tally(f"left out {{}} with an empty {reading.by!r} cell", "row", place)
         else:
             tokens = groups.setdefault("" if by is None else cells[by], [])
             if cells[column]:
                 tokens.append(cells[column])
             else:
-                file.tally(f"left out {{}} in {reading.column!r}", "empty cell", f"line {line}")
+                file.tally(f"left out {{}} in {reading.column!r}", "empty cell", place)
     return list(groups.items())
+
+
+def _records(file: File, text: str, layout: Layout) -> Iterator[Row]:
+    """The rows under the header."""
+    separator, header = layout
+    n_columns = max(number for number, name in enumerate(header.cells, 1) if name)
+    for row in islice(rows(text, separator, header.line), 1, None):
+        place = f"line {row.line}"
+        if not row.n_filled:
+            # In a single column, an empty cell and a blank row are the same thing.
+            file.tally("left out {}", "blank row" if n_columns > 1 else "empty cell", place)
+            continue
+        if any(row.cells[len(header.cells) :]):
+            raise ValueError(
+                f"{place} has {len(row.cells)} cells and the header has {len(header.cells)}; "
+                f"put quotes around a cell that holds {separator!r}, or name every column"
+            )
+        if n_columns > 1 and row.cells == header.cells:  # as in files that were joined
+            file.tally("left out {}", "repeated header", place)
+            continue
+        if len(row.cells) < n_columns:
+            file.tally("found {} with fewer cells than the header", "row", place)
+        yield row
