@@ -1,0 +1,54 @@
+import io
+import json
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from grammar.cli import main
+
+
+class Result(NamedTuple):
+    status: int
+    data: bytes
+    errors: str
+
+    @property
+    def text(self):
+        assert self.status == 0, self.errors
+        return self.data.decode()
+
+    @property
+    def json(self):
+        return json.loads(self.text)
+
+    @property
+    def refusal(self):
+        assert (self.status, self.data) == (1, b"")
+        assert self.errors.startswith("grammar: ")
+        return self.errors.splitlines()[-1]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsysbinary):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        status = main([str(argument) for argument in arguments])
+        out, errors = capsysbinary.readouterr()
+        return Result(status, out, errors.decode())
+
+    return run_command
+
+
+@pytest.fixture
+def induce(run, tmp_path):
+    """Induces from one file, and saves the grammar as g.json."""
+
+    def induce_file(name, content, *flags):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return run("induce", name, *flags, "--json", "--output", "g.json")
+
+    return induce_file

@@ -1,0 +1,216 @@
+import gzip
+import io
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import grammar
+
+LOG = "Case ID,Activity\nA,Café\nNA,Café\nA,Pay\nNA,Pay\nA,None\n"
+BY_CASE = ["--column", "Activity", "--by", "Case ID"]
+CASES = {"A": ["Café", "Pay", "None"], "NA": ["Café", "Pay"]}
+FIELD = ["--field", "t"]
+
+
+def read(result):
+    """The sequences by name, as the command saved them."""
+    names, g = result.json["names"], grammar.load("g.json")
+    return {name: list(g.expand(i)) for i, name in enumerate(names)}
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+SAME_LOG = {
+    "clean": LOG,
+    **{f"separator {mark!r}": LOG.replace(",", mark) for mark in [";", "\t", "|", " , "]},
+    **{f"line end {end!r}": LOG.replace("\n", end) for end in ["\r\n", "\r", "\r\r\n", "\n\n"]},
+    **{code: LOG.encode(code) for code in ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]},
+    **{code: LOG.encode(code) for code in ["utf-32", "cp1252"]},
+    "gzip": gzip.compress(LOG.encode()),
+    "no last line end": LOG.rstrip(),
+    "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in LOG.splitlines()),
+    "blank rows": "\n,\n" + LOG.replace("A,Pay\n", "A,Pay\n,\n  \n"),
+    "trailing separators": LOG.replace("\n", ",\n"),
+    "title": "Events\n\n" + LOG,
+    "padded title": "Events,\n" + LOG,
+    "title that is the name": "Activity\n" + LOG,
+    "padded title that is the name": "Activity,\n" + LOG,
+    "title with a comma": "Events, exported on Monday\n" + LOG,
+    "title with the name": "Ward, Activity, 2024\n" + LOG.replace(",", ";"),
+    "title with the name and the separator": "Ward, Activity, 2024\n" + LOG,
+    "title with a quote": '"Events" of the year\n' + LOG,
+    "separator hint": "sep=:\n" + LOG.replace(",", ":"),
+    "letter case": LOG.replace("Case ID,Activity", " CASE  ID,activity "),
+    "index column": "".join(f"{i or ''},{row}\n" for i, row in enumerate(LOG.splitlines())),
+    "decomposed accent": LOG.replace("é", "e\u0301", 1),
+    "two files joined": LOG.replace("A,None", "Case ID,Activity\nA,None"),
+    "two titled files joined": "Events,\n" + LOG.replace("A,None", "Case ID,Activity\nA,None"),
+    "footer": LOG + "End of report\n",
+}
+
+
+@pytest.mark.parametrize("variant", SAME_LOG)
+def test_a_table_however_it_was_saved(induce, variant):
+    assert read(induce("log.csv", SAME_LOG[variant], *BY_CASE)) == CASES
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "expected"),
+    [
+        ("f", "ab\r\né\n", [], {"f": list("ab\né\n")}),
+        ("f", "a  b\nc\n", ["--tokens", "words"], {"f": ["a", "b", "c"]}),
+        ("f", "a\xa0b \n\n c\x0cd", ["--tokens", "lines"], {"f": ["a b", " c\x0cd"]}),
+        ("f", "ab\r\n\r\nc", ["--per-line"], {"line 1": ["a", "b"], "line 3": ["c"]}),
+        (
+            "f",
+            "a b\nc",
+            ["--per-line", "--tokens", "words"],
+            {"line 1": ["a", "b"], "line 2": ["c"]},
+        ),
+        ("f", b"\xff\nb", ["--per-line", "--tokens", "bytes"], {"line 1": [255], "line 2": [98]}),
+        ("f", b"\0\1\xff", [], {"f": [0, 1, 255]}),
+        ("f", "да".encode("koi8-r"), ["--encoding", "koi8-r"], {"f": ["д", "\u0430"]}),
+        ("f", "", ["--per-line"], {"f": []}),
+        ("f.csv", "a,b", ["--tokens", "chars"], {"f.csv": ["a", ",", "b"]}),
+        ("f", "None\na, b\nc;d\n", ["--column", "None"], {"f": ["a, b", "c;d"]}),
+        ("f", "Title\ne\n01\n1\n", ["--column", "e"], {"f": ["01", "1"]}),
+        ("f", 'e,E\n"a\n""b",c\n', ["--column", "e"], {"f": ['a\n"b']}),
+        ("f", ",e\n0,e\n1,a\n", ["--column", "e"], {"f": ["e", "a"]}),
+        ("f.json", '[1, "a", null]', [], {"f.json": [1, "a", None]}),
+        ("f.json", "[[1, [2, 3]], []]", [], {"item 1": [1, (2, 3)], "item 2": []}),
+        ("f.jsonl", "[[1, 2], [3]]\n", [], {"line 1": [(1, 2), (3,)]}),
+        ("f", '{"T": [1, 2], "x": NaN}', FIELD, {"f": [1, 2]}),
+        ("f", '{"t": [[1], [2]]}', FIELD, {"item 1": [1], "item 2": [2]}),
+        ("f", '{"t": [1]}\n\n{"t": []}\n', FIELD, {"line 1": [1], "line 3": []}),
+        ("f.jsonl", '[{"t": "a"}, {"T": "b"}]', FIELD, {"f.jsonl": ["a", "b"]}),
+        (
+            "f",
+            '{"t":1,"c":7} {"t":2,"c":"x"} {"t":[3],"c":7}',
+            [*FIELD, "--by", "c"],
+            {"7": [1, 3], "x": [2]},
+        ),
+        ("f.JSON.gz", gzip.compress("[1]".encode("utf-16")), [], {"f.JSON.gz": [1]}),
+        ("f", npy(np.array([3, 4], ">u2")), [], {"f": [3, 4]}),
+        ("f", npy(np.array([[3], [4]])), [], {"f": [3, 4]}),
+        (
+            "f",
+            npy(np.array([["a", "b"], ["c", "d"]]).T),
+            [],
+            {"row 0": ["a", "c"], "row 1": ["b", "d"]},
+        ),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_what_a_file_becomes(induce, name, content, flags, expected):
+    assert read(induce(name, content, *flags)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "remark"),
+    [
+        (LOG + "A,\nB, \n", BY_CASE, "left out 2 empty cells in 'Activity' (first at line 7)"),
+        (LOG + ",Pay\n", BY_CASE, "left out 1 row with an empty 'Case ID' cell (line 7)"),
+        (LOG + "A\n", BY_CASE, "left out 1 row that stopped short of the columns in use (line 7)"),
+        ('e\na\n""\n\nb\n', ["--column", "e"], "left out 2 empty cells (first at line 3)"),
+        ("Title\n\n" + LOG, BY_CASE, "left out 2 lines above the header"),
+        (LOG.encode("cp1252"), BY_CASE, "read as Windows-1252"),
+        (
+            '{"t": 1}\n{"t": null}\n{}',
+            FIELD,
+            "left out 2 records with an empty 't' (first at line 2)",
+        ),
+        ("a\n\nb\n", ["--per-line"], "left out 1 blank line (line 2)"),
+        (b"\0\1\2", [], "this is not text, so the tokens are bytes"),
+        ("", [], "there are no tokens in it"),
+    ],
+)
+def test_what_is_left_out_or_guessed_is_said(induce, content, flags, remark):
+    result = induce("f", content, *flags)
+    assert result.status == 0
+    assert f"grammar: f: {remark}" in result.errors
+
+
+def test_a_clean_file_gets_no_remark(induce):
+    assert induce("f", LOG, *BY_CASE).errors == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "cause"),
+    [
+        ("f.csv", LOG, [], "--column, from 'Case ID', 'Activity'"),
+        ("f", "Title\n" + LOG.replace(",", ";"), ["--column", "x"], "are 'Case ID', 'Activity'"),
+        ("f", LOG, ["--column", "Pay"], "no column 'Pay'; the columns are 'Case ID', 'Activity'"),
+        ("f", LOG, ["--column", "None"], "no column 'None'"),
+        ("f", "e\na\nb\na\n", ["--column", "a"], "the columns are 'e'"),
+        ("f", LOG, ["--column", "Activity", "--by", "x"], "no column 'x'"),
+        ("f", "e,e\na,b\n", ["--column", "e"], "2 columns are called 'e'"),
+        ("f", LOG + "A,Pay, cash\n", BY_CASE, "line 7 has 3 cells and the header has 2"),
+        ("f", LOG + 'A,"Pay\nB,Pay\n', BY_CASE, "line 7 has a stray or unclosed quote"),
+        ("f", "\n", BY_CASE, "the table is empty"),
+        ("f", b"PK\3\4\0\0\0\1", BY_CASE, "export it as CSV"),
+        ("f", "é".encode() + b"\xe9", [], "not valid utf-8 at byte 2; give its --encoding"),
+        ("f", b"\0\1\2", ["--tokens", "words"], "--tokens bytes"),
+        ("f", gzip.compress(b"abc")[:-3], [], "gzip data is cut off"),
+        ("f.json", '{"t": [], "u": 1}', [], "--field, from 't', 'u'"),
+        ("f", '{"u": 1}', FIELD, "no field 't'; the fields are 'u'"),
+        ("f", '{"t": 1, "t": 2}', FIELD, "2 fields are called 't'"),
+        ("f", '{"t": 1}\n{"t": ', FIELD, "line 2 column 7"),
+        ("f", '{"t": [1]}\n{"t": 1}', FIELD, "line 2 is a single value among lists"),
+        ("f", '{"t": [{}]}', FIELD, "an object cannot be a token"),
+        ("f.json", "[NaN]", [], "nan is not a JSON number"),
+        ("f.json", "[" * 200 + "]" * 200, [], "nested more than 100"),
+        ("f.json", "[" * 100_000, [], "nested too deeply"),
+        ("f", npy(np.ones(3)), [], "numpy.digitize"),
+        ("f", npy(np.ones((2, 2, 2), int)), [], "3 dimensions"),
+        ("f", npy(np.array([None])), [], "not a whole .npy file"),
+        ("f", npy(np.arange(9))[:-1], [], "not a whole .npy file"),
+        ("f", npy(np.arange(9)) * 2, [], "more data follows"),
+        ("f", npy(np.array(["a"]))[:-1] + b"\xff", [], "strings are damaged"),
+        ("f", "", ["--by", "x"], "add --column"),
+        ("f", "", ["--column", "x", "--field", "x"], "give only one"),
+        ("f", "", ["--column", "x", "--per-line"], "leave out --tokens and --per-line"),
+        ("f", "", ["--tokens", "lines", "--per-line"], "drop --per-line"),
+        ("f", "", ["--encoding", "hex"], "no text encoding 'hex'"),
+        ("f", "", ["--k", "0"], "--k must be at least 1"),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+def test_a_refusal_names_the_cause(induce, name, content, flags, cause):
+    assert cause in induce(name, content, *flags).refusal
+
+
+SEEDS = [
+    ("f.csv", LOG.encode(), BY_CASE),
+    ("f.csv", LOG.encode("utf-16"), BY_CASE[:2]),
+    ("f", b'{"t": [1, "a"], "c": 1}\n{"t": [[2]], "c": "x"}\n', FIELD),
+    ("f", b'[{"t": 1, "c": 1}, {"t": "a", "c": "x"}]', [*FIELD, "--by", "c"]),
+    ("f.json", b"[[1, 2], [1.5, null]]", []),
+    ("f.npy", npy(np.array([[1, 2], [1, 2]], "i1")), []),
+    ("f.npy", npy(np.array(["ab", "c"])), []),
+    ("f.gz", gzip.compress(b"ab\nab\n", mtime=0), ["--per-line"]),
+    ("f", "é b\nc\n".encode(), ["--tokens", "lines"]),
+]
+scraps = st.binary(max_size=3) | st.sampled_from([bytes([byte]) for byte in b',;"\n\r[]{}\0\x1b9'])
+
+
+# Each example overwrites its files and drains the captured output, so they can share fixtures.
+@settings(max_examples=400, suppress_health_check=list(HealthCheck))
+@given(st.sampled_from(SEEDS), st.data())
+def test_fuzzed_files_are_read_or_clearly_refused(run, induce, seed, data):
+    name, content, flags = seed
+    for _ in range(data.draw(st.integers(1, 3))):
+        at = data.draw(st.integers(0, len(content)))
+        content = content[:at] + data.draw(scraps) + content[at + data.draw(st.integers(0, 3)) :]
+    result = induce(name, content, *flags)
+    assert result.errors.replace("\n", "").isprintable()
+    if result.status:
+        assert result.refusal.startswith(f"grammar: {name}")
+        assert "; " in result.refusal  # the remedy follows the cause
+    else:
+        assert sum(map(len, read(result).values())) == result.json["tokens"]
