@@ -13,11 +13,11 @@ import numpy as np
 from agrl.checks import check_count
 from agrl.config import Config
 from agrl.envs.controls import Controls
-from agrl.envs.making import canonical_name, is_atari, make_env
+from agrl.envs.making import HANOI_NAMES, canonical_name, is_atari, make_env
 from agrl.errors import InputError, suggestion
 from agrl.macros.action_set import Macro, check_macros
 from agrl.macros.file import read_macro_file
-from agrl.presets import preset_settings
+from agrl.presets import HANOI_SETTINGS, preset_settings
 from agrl.settings import Settings, check_settings, from_text
 
 MACRO_SOURCES = ("grammar", "none", "repeat", "random")
@@ -72,7 +72,9 @@ def resolve(config: Config) -> Plan:
     env = canonical_name(config.env)
     chosen, env_arguments = _choices(config)
     preset = preset_settings(config.preset, config.agent, chosen.get("steps"))
-    if not is_atari(env):
+    if env in HANOI_NAMES:
+        preset = replace(preset, **HANOI_SETTINGS)
+    elif not is_atari(env):
         preset = replace(preset, clip_rewards=False)
     settings = replace(preset, **chosen)
     _check_together(settings)

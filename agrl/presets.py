@@ -48,6 +48,7 @@ _PRESETS = {
             epsilon_final=0.0,
             epsilon_decay_steps=0,
             shared_torso=False,
+            target_actor=False,
             critics="min",
             temperature=0.1,
             entropy_target=0.89,
@@ -75,6 +76,10 @@ _PRESETS = {
         ),
     },
 }
+
+# Only the discount makes an illegal move worse than a good one. A gap of 1%, blurred by multi-step
+# returns, leaves a greedy policy stuck on one.
+HANOI_SETTINGS: dict[str, Any] = {"gamma": 0.9, "n_step": 1}
 
 _SCHEDULES = (
     "warmup_steps",

@@ -69,6 +69,7 @@ class Settings:
 
     # SAC
     shared_torso: bool = True
+    target_actor: bool = True
     critics: Literal["mean", "min"] = "mean"
     temperature: NonNegative = 0.01
     entropy_target: Fraction | None = None

@@ -57,13 +57,13 @@ class Video:
         self._writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
 
     def _screen(self, env: gym.Env[Any, Any]) -> NDArray[Any]:
-        problem = f"{self._agent.plan.env} cannot be rendered as rgb_array, so leave out --video"
+        problem = f"{self._agent.plan.env} rendered no image"
         try:
             image = env.render()
-        except (NotImplementedError, gym.error.Error) as error:
+        except gym.error.Error as error:  # such as a drawing library that is missing
             raise RunError(f"{problem} ({error})") from error
         if not isinstance(image, np.ndarray) or image.ndim != 3:
-            raise RunError(problem)
+            raise RunError(f"{problem}, so leave out --video")
         height = 2 * max(1, round(image.shape[0] * _WIDTH / image.shape[1] / 2))  # even, for codecs
         return cv2.resize(image, (_WIDTH, height), interpolation=cv2.INTER_NEAREST)
 

@@ -8,14 +8,14 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from agrl.envs.atari import LIFE_LOST
+from agrl.envs.atari import LIFE_LOST, Atari
 from agrl.envs.controls import Controls
 from agrl.envs.observations import Encoder
 from agrl.errors import RunError
 
 _RESET = -1
-# Seeding reloads an Atari cartridge, which costs as much as hundreds of steps. So episodes share
-# a seed until the tape that leads from it to the present is this long.
+# Seeding reloads an Atari cartridge, which costs as much as hundreds of steps. So Atari
+# episodes share a seed until the tape that leads from it to the present is this long.
 _TAPE_LENGTH = 5_000
 
 
@@ -45,7 +45,7 @@ class Game:
         self._checksum = 0
 
     def reset(self) -> None:
-        if not 0 < len(self._tape) < _TAPE_LENGTH:
+        if not (isinstance(self.env, Atari) and 0 < len(self._tape) < _TAPE_LENGTH):
             self._seed, self._tape, self._checksum = int(self._rng.integers(2**31)), [], 0
         self._reset()
 

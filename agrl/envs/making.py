@@ -12,7 +12,7 @@ from agrl.envs import atari
 from agrl.errors import InputError, suggestion
 from agrl.settings import Settings
 
-_HANOI = "hanoi"
+HANOI_NAMES = _HANOI, _HANOI_ID = "hanoi", "agrl/Hanoi-v0"
 
 
 def canonical_name(name: str) -> str:
@@ -37,7 +37,12 @@ def is_atari(name: str) -> bool:
 def make_env(
     name: str, arguments: Mapping[str, Any], settings: Settings, render: bool = False
 ) -> gym.Env[Any, Any]:
-    arguments = {**arguments, "render_mode": "rgb_array"} if render else dict(arguments)
+    arguments = dict(arguments)
+    if render:
+        with _make(name, arguments) as plain:
+            if "rgb_array" not in plain.metadata.get("render_modes", ()):
+                raise InputError(f"{name} cannot be rendered as rgb_array, so leave out --video")
+        arguments["render_mode"] = "rgb_array"
     env = _make_atari(name, arguments, settings) if is_atari(name) else _make(name, arguments)
     if not isinstance(env.action_space, gym.spaces.Discrete):
         env.close()
@@ -75,7 +80,7 @@ def _find_spec(name: str) -> EnvSpec:
     games = atari.game_names()
     if name in games:
         return gym.spec(f"ALE/{name}-v5")
-    module, _, env_id = ("agrl/Hanoi-v0" if name == _HANOI else name).rpartition(":")
+    module, _, env_id = (_HANOI_ID if name == _HANOI else name).rpartition(":")
     if module:
         try:
             import_module(module)

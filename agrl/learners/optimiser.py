@@ -9,6 +9,7 @@ import torch
 
 from agrl.errors import RunError
 from agrl.learners.protocol import Batch, Learner
+from agrl.networks.device import flushing_denormals
 from agrl.networks.heads import with_copied_rows
 from agrl.networks.network import Network, get_weights, set_weights
 from agrl.replay.buffer import Transitions
@@ -24,6 +25,7 @@ class Optimiser:
         self._device = next(online.parameters()).device
         self._set_moments({})
 
+    @flushing_denormals()
     def update(self, transitions: Transitions) -> dict[str, float]:
         """Take one gradient step, and return the learner's figures."""
         batch = Batch(*(torch.from_numpy(array).to(self._device) for array in transitions))

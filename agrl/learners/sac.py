@@ -43,8 +43,10 @@ class SoftActorCritic:
     def loss(self, online: Network, target: Network, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():
             temperature = self._temperature(online)
-            next_log_policy = online(batch.next_observation)["actor"].log_softmax(dim=1)
             after = target(batch.next_observation)
+            # With a shared torso, the target network's actor costs no further pass through one.
+            next_actor = after if self._settings.target_actor else online(batch.next_observation)
+            next_log_policy = next_actor["actor"].log_softmax(dim=1)
             next_values = self._combine(after["critic1"], after["critic2"])
             targets = batch.targets(soft_value(next_log_policy, next_values, temperature))
 

@@ -31,9 +31,10 @@ def read_macro_file(path: Path, controls: Controls) -> tuple[Macro, ...]:
     if path.is_dir():
         raise InputError(f"{path} is a folder; a run's macros are in {path / 'macros.json'}")
     document = parse_json(path.read_bytes(), path)
+    if isinstance(document, dict) and "version" in document:
+        check_version(document, path)
     if not isinstance(document, dict) or not isinstance(document.get("macros"), list):
         raise InputError(f'{path} has no list of "macros"; a macro file looks like {_EXAMPLE}')
-    check_version({"version": VERSION} | document, path)
     try:
         _check_fit(document, controls)
         macros = [_by_value(macro, controls) for macro in document["macros"]]

@@ -1,5 +1,6 @@
-"""Where torch computes, and with how many threads."""
+"""Where and how torch computes."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -32,3 +33,14 @@ def using_threads(count: int) -> Iterator[None]:
     finally:
         torch.set_num_threads(torch_count)
         cv2.setNumThreads(opencv_count)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """The moments of idle units decay to numbers so small that a CPU takes a slow path for them."""
+    was_flushing = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)

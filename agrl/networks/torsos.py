@@ -80,20 +80,17 @@ class NatureTorso(Torso):
         self._size = (max(height, self._SMALLEST_SIDE), max(width, self._SMALLEST_SIDE))
         self._scale = scale
         self.n_features = 64 * math.prod((side - 28) // 8 for side in self._size)
-        self.layers = nn.Sequential(
-            nn.Conv2d(channels, 32, kernel_size=8, stride=4),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(32, 64, kernel_size=4, stride=2),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(64, 64, kernel_size=3, stride=1),
-            nn.ReLU(inplace=True),
-        )
+        self.first = nn.Conv2d(channels, 32, kernel_size=8, stride=4)
+        self.second = nn.Conv2d(32, 64, kernel_size=4, stride=2)
+        self.third = nn.Conv2d(64, 64, kernel_size=3, stride=1)
 
     def forward(self, states: Tensor) -> Tensor:
-        images = _padded(states, self._size).to(torch.float32, copy=True).mul_(self._scale)
         # Both permutations are free: the channels stay last in memory, where a CPU wants them.
-        features: Tensor = self.layers(images.permute(0, 3, 1, 2))
-        return features.permute(0, 2, 3, 1).flatten(1)
+        images = _padded(states, self._size).float().permute(0, 3, 1, 2)
+        weight = self.first.weight * self._scale
+        hidden = functional.conv2d(images, weight, self.first.bias, self.first.stride).relu_()
+        hidden = torch.relu_(self.second(hidden))
+        return torch.relu_(self.third(hidden)).permute(0, 2, 3, 1).flatten(1)
 
 
 def _padded(images: Tensor, size: tuple[int, int]) -> Tensor:
