@@ -12,6 +12,7 @@ _COMMANDS = {
     "train": ("agrl.commands:train", "Train an agent and write a run folder."),
     "resume": ("agrl.commands:resume", "Go on with a run that was stopped."),
     "evaluate": ("agrl.commands:evaluate", "Score a trained agent, and film it."),
+    "sweep": ("agrl.study.sweep.command:sweep", "Train a grid of runs, and keep a table of them."),
 }
 
 

@@ -1,0 +1,1 @@
+"""Many runs: making them, keeping their results, and comparing them."""

@@ -1,0 +1,1 @@
+"""From a grid of settings to rows of the results table."""

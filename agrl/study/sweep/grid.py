@@ -1,0 +1,80 @@
+"""From axes to a list of runs, every one of them checked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from agrl.config import Config
+from agrl.envs.observations import Encoder
+from agrl.errors import InputError
+from agrl.plan import Plan, resolve
+from agrl.runs.folder import RunFolder
+from agrl.study.identity import RunId
+from agrl.study.sweep.file import SETTING, Axes
+
+Point = dict[str, Any]  # one value from each axis
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    folder: Path
+    donor: "Job | None" = None  # the run of this sweep whose torso it borrows
+
+    @property
+    def id(self) -> RunId:
+        return RunId.of(self.plan.identity())
+
+
+def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[Job]:
+    """Each run once, after its donor. A grid's keys replace the shared ones, and flags both."""
+    jobs: dict[RunId, Job] = {}
+    for grid in grids:
+        # Left out of a donor, so that the arms of an ablation borrow the same torso.
+        own_settings = {key for key in grid if key.startswith(SETTING)} - flags.keys()
+        for point in _points(shared | grid | flags):
+            donor = None
+            if isinstance(changes := point.get("torso"), dict):
+                kept = {key: point[key] for key in point.keys() - own_settings - {"torso"}}
+                donor = _job(kept | changes, out)
+                jobs.setdefault(donor.id, donor)
+            job = _job(point, out, donor)
+            jobs.setdefault(job.id, job)
+    _try_environments([job.plan for job in jobs.values()])
+    return list(jobs.values())
+
+
+def _points(axes: Axes) -> Iterator[Point]:
+    if "env" not in axes:
+        raise InputError("name the environments, with --env or with env = [...] in a sweep file")
+    # The seed changes slowest, so that a grid cut short has some runs of every kind.
+    keys = sorted(axes, key=lambda key: (key != "seed", key != "env"))
+    for values in product(*(axes[key] for key in keys)):
+        yield dict(zip(keys, values, strict=True))
+
+
+def _job(point: Point, out: Path, donor: Job | None = None) -> Job:
+    fields = {key: value for key, value in point.items() if not key.startswith(SETTING)}
+    overrides = {key.removeprefix(SETTING): point[key] for key in point if key not in fields}
+    if donor is not None:
+        # The variant quotes this, and must be the same for every game and on every machine.
+        fields["torso"] = donor.folder.name
+    try:
+        plan = resolve(Config(**fields, overrides=overrides))
+        if donor is not None:
+            plan = replace(plan, torso=str(donor.folder.resolve()))
+        elif plan.torso is not None:
+            RunFolder(Path(plan.torso)).check_is_run()
+    except InputError as error:
+        where = ", ".join(f"{key.removeprefix(SETTING)}={value}" for key, value in point.items())
+        raise InputError(f"{error} (in the run with {where})") from None
+    return Job(plan, out / RunId.of(plan.identity()).folder, donor)
+
+
+def _try_environments(plans: list[Plan]) -> None:
+    """Only making an environment shows whether its arguments and its spaces will do."""
+    for plan in {(plan.env, repr(plan.env_arguments)): plan for plan in plans}.values():
+        with plan.make_env() as env:
+            Encoder.of(env, block=1)

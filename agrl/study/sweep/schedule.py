@@ -1,0 +1,137 @@
+"""Runs what the table lacks, some at a time, and records each run as it finishes."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from pathlib import Path
+
+import filelock
+
+from agrl.errors import AgrlError, RunError
+from agrl.runs.folder import RunFolder
+from agrl.runs.signals import deferred_signals
+from agrl.study.identity import RunId
+from agrl.study.sweep.grid import Job
+from agrl.study.sweep.worker import LOG, commit_of
+from agrl.study.table import add_row, recorded_runs
+
+log = logging.getLogger("agrl")
+
+# Brings a run folder to its result, or to a checkpoint once the event is set, or raises RunError.
+Train = Callable[[Path, threading.Event], None]
+
+_POLL_SECONDS = 0.2
+
+
+def still_to_run(jobs: list[Job], table: Path) -> list[Job]:
+    """The runs that have no row, and the donors that they need and this machine does not have."""
+    recorded = recorded_runs(table)
+    donors = {job.donor.id for job in jobs if job.donor and job.id not in recorded}
+    return [
+        job for job in jobs if job.id not in recorded or (job.id in donors and not _has_result(job))
+    ]
+
+
+class Sweep:
+    """Several sweeps may share a folder and a table: a run goes to the one that claims it first."""
+
+    def __init__(self, jobs: list[Job], table: Path, train: Train, workers: int) -> None:
+        self._waiting = list(jobs)
+        self._table = table
+        self._train = train
+        self._workers = workers
+        self._donors = {job.donor.id for job in jobs if job.donor}
+        self._running: dict[Future[float | None], Job] = {}
+        self._stop = threading.Event()
+        self._failed: set[RunId] = set()
+        self._total = len(jobs)
+
+    def run(self) -> int:
+        """The number of runs that failed. Ctrl-C and SIGTERM take effect once all are saved."""
+        with ThreadPoolExecutor(self._workers) as pool, deferred_signals() as request:
+            try:
+                while self._running or (self._waiting and not self._stop.is_set()):
+                    if request.signal is None:
+                        self._start_what_can_start(pool)
+                    elif not self._stop.is_set():
+                        log.warning("Saving the runs. The same command goes on from here.")
+                        self._stop.set()
+                    self._collect()
+            finally:
+                self._stop.set()
+        return len(self._failed)
+
+    def _start_what_can_start(self, pool: ThreadPoolExecutor) -> None:
+        for job in list(self._waiting):
+            if len(self._running) == self._workers:
+                return
+            if job.donor in (*self._waiting, *self._running.values()):
+                continue
+            if claim := _claim(job):
+                self._waiting.remove(job)
+                self._running[pool.submit(self._complete, job, claim)] = job
+
+    def _complete(self, job: Job, claim: filelock.BaseFileLock) -> float | None:
+        """The score, or None for a run that was stopped or that another sweep has recorded."""
+        try:
+            if job.id in recorded_runs(self._table) and job.id not in self._donors:
+                return None
+            if job.donor and not _has_result(job.donor):
+                raise RunError(f"it needs the torso of {job.donor.folder}, which did not finish")
+            folder = _prepare(job)
+            if not folder.result.exists():
+                log.info("%s %s", "Resuming" if folder.checkpoint.exists() else "Starting", job.id)
+                self._train(job.folder, self._stop)
+            if not folder.result.exists():
+                return None
+            result = folder.read_result()
+            add_row(self._table, result, commit_of(job.folder))
+            return float(result["score"])
+        finally:
+            claim.release()
+
+    def _collect(self) -> None:
+        if not self._running:
+            time.sleep(_POLL_SECONDS)
+        for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+            job = self._running.pop(future)
+            count = f"[{self._total - len(self._waiting) - len(self._running)}/{self._total}]"
+            try:
+                if (score := future.result()) is not None:
+                    log.info("%s %s: scored %g", count, job.id, score)
+            except (AgrlError, OSError) as error:
+                self._failed.add(job.id)
+                details = f"\n  See {job.folder / LOG}" if (job.folder / LOG).exists() else ""
+                log.error("%s %s: FAILED: %s%s", count, job.id, error, details)
+
+
+def _has_result(job: Job) -> bool:
+    return RunFolder(job.folder).result.exists()
+
+
+def _claim(job: Job) -> filelock.BaseFileLock | None:
+    job.folder.parent.mkdir(parents=True, exist_ok=True)
+    claim = filelock.FileLock(job.folder.with_name(f".{job.folder.name}.lock"), thread_local=False)
+    try:
+        claim.acquire(blocking=False)
+    except filelock.Timeout:
+        return None
+    return claim
+
+
+def _prepare(job: Job) -> RunFolder:
+    folder = RunFolder(job.folder)
+    with folder.locked():
+        if not folder.config.exists():
+            folder.check_unused()
+        elif replace(folder.read_plan(), device=job.plan.device, torso=job.plan.torso) != job.plan:
+            raise RunError(
+                f"{job.folder} was started when the preset had other values; "
+                "move it away, or choose another --out"
+            )
+        if not folder.result.exists():
+            folder.write_plan(job.plan)  # the device and the torso's place may have changed
+    return folder

@@ -1,0 +1,108 @@
+"""The process that brings one run folder to its end, and the handle on it."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from agrl.errors import AgrlError, RunError
+from agrl.runs.folder import RunFolder
+from agrl.storage import read_json, write_json
+from agrl.study.sweep.commit import current_commit
+
+LOG = "log.txt"
+ORIGIN = "origin.json"
+_POLL_SECONDS = 0.1
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+
+
+class Worker:
+    """It saves and exits when its standard input closes, and so never outlives its owner."""
+
+    def __init__(self, folder: Path) -> None:
+        self._log = folder / LOG
+        # With -P and this path, it imports what its owner does, whatever the working folder holds.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        environment |= _ONE_THREAD
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, folder],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=environment,
+                start_new_session=True,  # the terminal's Ctrl-C would be a second one
+            )
+
+    def stop(self) -> None:
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+
+    def has_ended(self, timeout: float) -> bool:
+        try:
+            self._process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            return False
+        self.stop()
+        return True
+
+    def failure(self) -> str:
+        """Why a process that has ended left no result."""
+        if (status := self._process.returncode) < 0:
+            return f"its process was ended by signal {-status} ({signal.strsignal(-status)})"
+        last_line = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        return last_line if status == 1 else f"its process ended with status {status}"
+
+
+def train_here(folder: Path, stop: threading.Event) -> None:
+    worker = Worker(folder)
+    while not worker.has_ended(_POLL_SECONDS):
+        if stop.is_set():
+            worker.stop()
+    if not (RunFolder(folder).result.exists() or stop.is_set()):
+        raise RunError(worker.failure())
+
+
+def commit_of(folder: Path) -> str:
+    """The commit that ran a finished run from its first step to its last, or nothing."""
+    origin = read_json(folder / ORIGIN) if (folder / ORIGIN).exists() else {}
+    return str(origin["commit"]) if origin.get("finished") else ""
+
+
+def _train(folder: Path) -> None:
+    commit = current_commit()
+    from agrl import runner  # slow, so the owner does without it
+
+    origin = folder / ORIGIN
+    if RunFolder(folder).checkpoint.exists():
+        earlier = read_json(origin)["commit"] if origin.exists() else ""
+        commit = commit if commit == earlier else ""
+    write_json(origin, {"commit": commit, "finished": False})
+    runner.resume(folder)
+    write_json(origin, {"commit": commit, "finished": True})
+
+
+def _interrupt_when_input_closes() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    signal.raise_signal(signal.SIGINT)
+
+
+def _main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        threading.Thread(target=_interrupt_when_input_closes, daemon=True).start()
+        _train(Path(sys.argv[1]))
+    except (AgrlError, OSError) as error:
+        sys.exit(" ".join(str(error).split()))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,187 @@
+"""The results table: a CSV file with a row for each finished run."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from agrl.errors import InputError
+from agrl.storage import write_atomically
+from agrl.study.identity import RunId
+from agrl.study.spelling import decimal_marks, decode, parse_number
+
+VERSION = 1
+
+_REQUIRED = ("version", *RunId._fields, "score")
+_COUNTS = ("version", "seed", "steps", "n_macros", "max_frames", "capped_episodes")
+_MEASURES = ("score", "attempted_move_length", "executed_move_length", "cpu_seconds")
+_NUMBERS = _COUNTS + _MEASURES
+_COLUMNS = (
+    *_REQUIRED,
+    "n_macros",
+    "attempted_move_length",
+    "executed_move_length",
+    "max_frames",
+    "capped_episodes",
+    "cpu_seconds",
+    "commit",
+)
+
+Row = dict[str, Any]
+
+
+@dataclass
+class _Sheet:
+    """All that the file holds. A cell is text, or a number in the columns that have them."""
+
+    titles: list[list[str]]  # the lines above the header
+    header: list[str]
+    lines: list[list[Any]]
+
+    def rows(self) -> list[Row]:
+        return [
+            {key: cell for key, cell in zip(self.header, line, strict=False) if key in _COLUMNS}
+            for line in self.lines
+        ]
+
+
+def read_table(path: Path) -> list[Row]:
+    """The known columns of each row. An empty cell is `""`."""
+    return _read_sheet(path).rows()
+
+
+def recorded_runs(path: Path) -> set[RunId]:
+    return set(map(RunId.of, read_table(path))) if path.exists() else set()
+
+
+def add_row(path: Path, result: Mapping[str, Any], commit: str) -> None:
+    """Add a run unless it is there already. Other writers wait, and readers see a whole file."""
+    row = {key: value for key, value in result.items() if isinstance(value, str | int | float)}
+    row |= {"version": VERSION, "commit": commit}
+    path = path.resolve()  # replacing a link would part it from its target
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+        sheet = _read_sheet(path) if path.exists() else _Sheet([], list(_COLUMNS), [])
+        if RunId.of(row) in map(RunId.of, sheet.rows()):
+            return
+        sheet.header += [key for key in row if key not in sheet.header]
+        sheet.lines.append([row.get(key, "") for key in sheet.header])
+        lines = (*sheet.titles, sheet.header, *sheet.lines)
+        write_atomically(path, "".join(_as_csv(line, len(sheet.header)) for line in lines).encode())
+
+
+def _as_csv(cells: list[Any], width: int) -> str:
+    text = io.StringIO()
+    # Only under its default line end does the writer quote a cell that holds a carriage return.
+    csv.writer(text).writerow(cells + [""] * (width - len(cells)))
+    return text.getvalue().removesuffix("\r\n") + "\n"
+
+
+def _read_sheet(path: Path) -> _Sheet:
+    try:
+        return _parse(decode(path.read_bytes()))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not text; save the table as CSV in UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse(text: str) -> _Sheet:
+    if not text.strip():
+        return _Sheet([], list(_COLUMNS), [])
+    text = re.sub(r"\Asep=.[\r\n]+", "", text)  # a hint for Excel
+    delimiter = max(",;\t|", key=lambda each: _known_names(text, each))
+    lines = _split(text, delimiter)
+    start = max(lines, key=lambda number: _count_known(lines[number]), default=0)
+    header = _check_header(lines.get(start, []))
+    body = {
+        number: cells
+        for number, cells in lines.items()
+        if number > start and list(map(_column_name, cells)) != header  # tables joined by `cat`
+    }
+    marks = decimal_marks(
+        cell.strip()
+        for cells in body.values()
+        for key, cell in zip(header, cells, strict=False)
+        if key in _NUMBERS
+    )
+    return _Sheet(
+        titles=[cells for number, cells in lines.items() if number < start],
+        header=header,
+        lines=[_check_line(number, cells, header, marks) for number, cells in body.items()],
+    )
+
+
+def _known_names(text: str, delimiter: str) -> int:
+    return max(_count_known(line.replace('"', "").split(delimiter)) for line in text.splitlines())
+
+
+def _count_known(cells: list[str]) -> int:
+    return len(set(_REQUIRED) & set(map(_column_name, cells)))
+
+
+def _column_name(cell: str) -> str:
+    name = re.sub(r"[\s-]+", "_", cell.strip().lower())
+    return name if name in _COLUMNS else cell
+
+
+def _split(text: str, delimiter: str) -> dict[int, list[str]]:
+    """The cells of each line that has any, by line number."""
+    file = io.StringIO(text, newline="")
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+    numbered = ((reader.line_num, cells) for cells in reader)
+    try:
+        return {number: cells for number, cells in numbered if "".join(cells).strip()}
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num} is not CSV ({error}); check its quotes") from None
+
+
+def _check_header(cells: list[str]) -> list[str]:
+    header = list(map(_column_name, cells))
+    if missing := [key for key in _REQUIRED if key not in header]:
+        raise InputError(
+            f"there is no column {', '.join(missing)}; "
+            f"a results table is a CSV file with the columns {', '.join(_REQUIRED)}"
+        )
+    if repeated := [key for key in _COLUMNS if header.count(key) > 1]:
+        raise InputError(f"the column {repeated[0]} appears twice; rename or remove one")
+    return header
+
+
+def _check_line(number: int, cells: list[str], header: list[str], marks: str) -> list[Any]:
+    if "".join(cells[len(header) :]).strip():
+        raise InputError(
+            f"line {number} has {len(cells)} cells under {len(header)} columns; "
+            "name every column, and quote a cell that holds the separator"
+        )
+    cells = (cells + [""] * len(header))[: len(header)]
+    line = []
+    for key, cell in zip(header, cells, strict=True):
+        try:
+            line.append(_check_cell(key, cell.strip(), marks) if key in _COLUMNS else cell)
+        except ValueError as error:
+            raise InputError(f"line {number}: {key} {cell!r} {error}") from None
+    return line
+
+
+def _check_cell(key: str, cell: str, marks: str) -> Any:
+    if not cell and key in _REQUIRED and key != "variant":
+        raise ValueError("is empty; fill it in, or remove a line that is not a run")
+    if not cell or key not in _NUMBERS:
+        return cell
+    try:
+        value = parse_number(cell, marks)
+    except ValueError as error:
+        raise ValueError(f"{error}; write it like 1234.5") from None
+    if key in _MEASURES:
+        return value
+    if value < 0 or not value.is_integer():
+        raise ValueError("is not a whole number of at least 0; correct it")
+    if key == "version" and value != VERSION:
+        raise ValueError(f"is not {VERSION}, which this release reads; upgrade action-grammar")
+    return int(cell) if cell.isdecimal() else int(value)  # a seed can be too long for a float
