@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from pathlib import Path
 
 import tyro
 
@@ -16,8 +17,7 @@ _Command = Induce | Show | Expand | Encode
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every token
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         _parse(argv).run()
         sys.stdout.flush()
@@ -39,6 +39,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("out of memory; split the input, or use larger tokens such as --tokens words")
         return 1
     return 0
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller has closed it
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every token
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _parse(argv: Sequence[str] | None) -> _Command:

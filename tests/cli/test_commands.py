@@ -205,6 +205,13 @@ def test_a_closed_pipe_ends_it_quietly(tmp_path, command):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+def test_files_are_written_with_the_streams_closed(tmp_path):
+    script = 'printf abab | "$@" >&- 2>&-'
+    command = ["sh", "-c", script, "sh", *COMMAND, "induce", "--output", tmp_path / "g.json"]
+    assert subprocess.run(command).returncode == 0
+    assert grammar.load(tmp_path / "g.json").expand() == "abab"
+
+
 def test_an_ascii_terminal_gets_escapes():
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
     done = subprocess.run(

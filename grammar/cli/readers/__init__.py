@@ -44,9 +44,9 @@ def read_like(path: str, reading: Reading, known: Sequence[Hashable]) -> Input:
 
 def _gather(files: list[File], readers: list[_Reader], reading: Reading) -> Input:
     found = Input([], [], reading)
-    for file, reader in zip(files, readers, strict=True):
-        with working("Reading"):
-            named = _read(reader, file, reading)
+    with working("Reading"):
+        contents = [_read(*pair, reading) for pair in zip(readers, files, strict=True)]
+    for file, named in zip(files, contents, strict=True):
         for remark in file.remarks():
             say(f"{file.name}: {remark}")
         prefix = f"{file.name}: " * (len(files) > 1)
