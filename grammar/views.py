@@ -35,6 +35,9 @@ class LazySequence(Sequence[Item]):
             return NotImplemented
         return len(self) == len(other) and all(map(operator.eq, self, other))
 
+    def __reduce__(self) -> tuple[type, tuple[list[Item]]]:
+        return tuple, (list(self),)
+
     def __repr__(self) -> str:
         shown = [repr(item) for item in self[:_MAX_SHOWN]]
         if self._length > _MAX_SHOWN:

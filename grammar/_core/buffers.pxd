@@ -17,7 +17,7 @@ cdef extern from *:
 cdef enum:
     NONE = -1
     # Steps between two looks for Ctrl-C: short for a person, long against taking the GIL.
-    SIGNAL_INTERVAL = 1 << 19
+    SIGNAL_INTERVAL = 1 << 18
 
 
 cdef class Vector:

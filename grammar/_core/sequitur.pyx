@@ -272,6 +272,7 @@ cdef class Builder:
                 if s.nodes[node].symbol == GUARD:
                     names[node] = self.n_terminals + guards.size
                     push(guards, node)
+                tick(&work, 1)
             push(offsets, 0)
             for rule in range(guards.size):
                 self._write_body(guards.items[rule], &names[0], symbols, &work)

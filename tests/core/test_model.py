@@ -1,4 +1,5 @@
 import math
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -139,6 +140,7 @@ def test_rules_and_starts_act_as_sequences():
     assert g.rules[-1].expand() == "ef"
     assert g.rules[np.int64(1)] in g.starts[1]
     assert g.rules == list(g.rules)
+    assert pickle.loads(pickle.dumps((g.rules, g.starts))) == (tuple(g.rules), tuple(g.starts))
     assert g.expand(-1) == "efef"
     with pytest.raises(IndexError, match="no rule 3"):
         g.rules[3]
