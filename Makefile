@@ -43,7 +43,7 @@ test-checked: $(VENV)/tools
 check-install: $(VENV)/tools
 	.ci/check-install
 
-check-release: $(VENV)/tools
+check-release:
 	.ci/check-release
 
 $(VENV)/installed: pyproject.toml constraints.txt
