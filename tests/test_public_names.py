@@ -1,4 +1,4 @@
-"""Every name here is a promise to users. Add to these lists with care, and never remove from them."""
+"""Every name here is a promise to users. Add to these lists with care, and never remove one."""
 
 import dataclasses
 import inspect
