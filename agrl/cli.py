@@ -13,6 +13,7 @@ _COMMANDS = {
     "resume": ("agrl.commands:resume", "Go on with a run that was stopped."),
     "evaluate": ("agrl.commands:evaluate", "Score a trained agent, and film it."),
     "sweep": ("agrl.study.sweep.command:sweep", "Train a grid of runs, and keep a table of them."),
+    "report": ("agrl.study.report.command:report", "Turn runs into tables, figures and a page."),
 }
 
 

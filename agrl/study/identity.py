@@ -25,15 +25,15 @@ class RunId(NamedTuple):
     @property
     def folder(self) -> Path:
         """Where a sweep keeps the run, below its own folder."""
-        parts = (self.agent, self.preset, self.macros, _slug(self.variant), str(self.steps))
-        return Path(_slug(self.env), f"{'-'.join(filter(None, parts))}-seed{self.seed}")
+        parts = (self.agent, self.preset, self.macros, slug(self.variant), str(self.steps))
+        return Path(slug(self.env), f"{'-'.join(filter(None, parts))}-seed{self.seed}")
 
     def __str__(self) -> str:
         parts = (self.env, self.agent, self.preset, self.macros, self.variant)
         return f"{' '.join(filter(None, parts))}, {self.steps:,} steps, seed {self.seed}"
 
 
-def _slug(text: str) -> str:
+def slug(text: str) -> str:
     """A name that any file system takes, with a checksum wherever two texts could share it."""
     slug = re.sub(r"[^A-Za-z0-9_.=-]+", "-", text)[:_LONGEST_SLUG]
     return slug if slug == text else f"{slug}-{zlib.crc32(text.encode()):08x}"

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -13,7 +14,7 @@ from agrl.errors import InputError, RunError
 from agrl.study.sweep.commit import current_commit
 from agrl.study.sweep.file import KEYS, SETTING, Axes, read_sweep_file
 from agrl.study.sweep.grid import Job, expand
-from agrl.study.sweep.schedule import Sweep, still_to_run
+from agrl.study.sweep.schedule import Sweep, Train, still_to_run
 from agrl.study.sweep.worker import train_here
 
 log = logging.getLogger("agrl")
@@ -32,16 +33,27 @@ def sweep(parser: ArgumentParser, arguments: list[str]) -> None:
         _check_writable(table)
         logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
         log.setLevel(logging.INFO)
-        if failed := _run(pending, table, flags.workers):
+        if failed := _run(pending, table, flags.workers, flags.ray):
             raise RunError(
                 f"{failed} of {len(pending)} runs failed, as said above. "
                 "The same command tries them again"
             )
 
 
-def _run(jobs: list[Job], table: Path, workers: int | None) -> int:
-    _check_this_machine(jobs)
-    return Sweep(jobs, table, train_here, workers or _usable_cores()).run()
+def _run(jobs: list[Job], table: Path, workers: int | None, address: str | None) -> int:
+    with ExitStack() as stack:
+        train: Train = train_here
+        if address is None:
+            _check_this_machine(jobs)
+            cores = _usable_cores()
+        else:
+            if address.startswith(("127.0.0.1:", "localhost:", "[::1]:")):
+                # Read when Ray is imported. Without it, Ray swaps loopback for an outward address.
+                os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+            from agrl.study.sweep.cluster import connected, train_on_cluster
+
+            train, cores = train_on_cluster, stack.enter_context(connected(address))
+        return Sweep(jobs, table, train, workers or cores).run()
 
 
 def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
@@ -68,6 +80,7 @@ def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     add("--out", metavar="FOLDER", type=Path, default="runs/sweep", help="(default: %(default)s)")
     add("--table", metavar="FILE", type=Path, help="(default: results.csv in that folder)")
     add("--workers", metavar="N", type=int, help="runs at a time (default: one for each core)")
+    add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
     add("--dry-run", action="store_true", help="check the grid and list the runs still to do")
     flags = parser.parse_args(arguments)
     if flags.workers is not None:

@@ -1,11 +1,13 @@
 """The process that brings one run folder to its end, and the handle on it."""
 
 import logging
+import math
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 from agrl.errors import AgrlError, RunError
@@ -16,6 +18,7 @@ from agrl.study.sweep.commit import current_commit
 LOG = "log.txt"
 ORIGIN = "origin.json"
 _POLL_SECONDS = 0.1
+_SECONDS_TO_SAVE = 120
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -26,6 +29,7 @@ class Worker:
 
     def __init__(self, folder: Path) -> None:
         self._log = folder / LOG
+        self._deadline = math.inf
         # With -P and this path, it imports what its owner does, whatever the working folder holds.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         environment |= _ONE_THREAD
@@ -36,17 +40,20 @@ class Worker:
                 stdout=log,
                 stderr=log,
                 env=environment,
-                start_new_session=True,  # the terminal's Ctrl-C would be a second one
+                start_new_session=True,  # Ctrl-C is for the owner, who passes it on
             )
 
     def stop(self) -> None:
         assert self._process.stdin is not None
         self._process.stdin.close()
+        self._deadline = min(self._deadline, time.monotonic() + _SECONDS_TO_SAVE)
 
     def has_ended(self, timeout: float) -> bool:
         try:
             self._process.wait(timeout)
         except subprocess.TimeoutExpired:
+            if time.monotonic() > self._deadline:  # it is stuck, and its last checkpoint is whole
+                self._process.kill()
             return False
         self.stop()
         return True
@@ -83,25 +90,25 @@ def _train(folder: Path) -> None:
         earlier = read_json(origin)["commit"] if origin.exists() else ""
         commit = commit if commit == earlier else ""
     write_json(origin, {"commit": commit, "finished": False})
-    runner.resume(folder)
-    write_json(origin, {"commit": commit, "finished": True})
+    try:
+        runner.resume(folder)
+    finally:  # a signal may arrive just as the run ends
+        if RunFolder(folder).result.exists():
+            write_json(origin, {"commit": commit, "finished": True})
 
 
-def _interrupt_when_input_closes() -> None:
+def _stop_when_input_closes() -> None:
     os.read(sys.stdin.fileno(), 1)
-    signal.raise_signal(signal.SIGINT)
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
-        threading.Thread(target=_interrupt_when_input_closes, daemon=True).start()
+        threading.Thread(target=_stop_when_input_closes, daemon=True).start()
         _train(Path(sys.argv[1]))
     except (AgrlError, OSError) as error:
         sys.exit(" ".join(str(error).split()))
-    except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
 
 
 if __name__ == "__main__":
