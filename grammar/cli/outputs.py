@@ -4,13 +4,17 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TextIO
 
 from grammar.cli.readers.files import STANDARD_INPUT
 
 
 def check_outputs(outputs: Mapping[str, str], inputs: Iterable[str]) -> None:
     """`outputs` maps each flag to its path, which is empty if the flag was not given."""
-    taken = {_input_identity(path): "an input" for path in inputs}
+    taken = {_stream_identity(s): "what this command prints" for s in (sys.stdout, sys.stderr)}
+    for source in inputs:
+        is_piped = source == STANDARD_INPUT
+        taken[_stream_identity(sys.stdin) if is_piped else _identity(Path(source))] = "an input"
     for flag, name in outputs.items():
         if not name:
             continue
@@ -49,11 +53,9 @@ def _identity(path: Path) -> object:
     return status.st_dev, status.st_ino
 
 
-def _input_identity(name: str) -> object:
-    if name != STANDARD_INPUT:
-        return _identity(Path(name))
+def _stream_identity(stream: TextIO) -> object:
     try:
-        status = os.fstat(sys.stdin.fileno())
+        status = os.fstat(stream.fileno())
     except (AttributeError, OSError):  # it is closed, or is no file
         return None
     return status.st_dev, status.st_ino

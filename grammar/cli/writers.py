@@ -1,4 +1,4 @@
-"""Sequences on standard output, in a form that `induce` reads again."""
+"""Sequences on standard output, in the form that they were read in."""
 
 import csv
 import io

@@ -265,3 +265,12 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_is_quiet(tmp_path, terminal):
 def test_the_library_imports_nothing_of_the_command_line():
     check = "import grammar, sys; print({'rich', 'tyro', 'grammar.cli'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+def test_an_output_cannot_replace_the_file_that_is_printed_to(tmp_path):
+    (log := tmp_path / "log").write_text("precious")
+    with log.open("a") as stdout:
+        command = [sys.executable, "-m", "grammar", "induce", "--dot", "/dev/stdout"]
+        result = subprocess.run(command, input=b"abab", stdout=stdout, stderr=subprocess.PIPE)
+    assert b"would overwrite what this command prints" in result.stderr
+    assert log.read_text() == "precious"

@@ -51,6 +51,9 @@ SAME_LOG = {
     "decomposed accent": LOG.replace("é", "e\u0301", 1),
     "two files joined": LOG.replace("A,None", "Case ID,Activity\nA,None"),
     "two titled files joined": "Events,\n" + LOG.replace("A,None", "Case ID,Activity\nA,None"),
+    "joined with their marks": LOG.replace("A,None", "\ufeffCase ID,Activity\nA,None"),
+    "joined in another letter case": LOG.replace("A,None", "CASE ID,activity\nA,None"),
+    "the name above ragged rows": "Activity\n" + LOG.replace("Activity", "Activity,Note"),
     "footer": LOG + "End of report\n",
 }
 
@@ -149,6 +152,7 @@ def test_a_clean_file_gets_no_remark(induce):
         ("f", LOG, ["--column", "None"], "no column 'None'"),
         ("f", "e\na\nb\na\n", ["--column", "a"], "the columns are 'e'"),
         ("f", LOG, ["--column", "Activity", "--by", "x"], "no column 'x'"),
+        ("f", "Source,SAP\n\n" + LOG, ["--column", "x"], "taking line 1 as the header"),
         ("f", "e,e\na,b\n", ["--column", "e"], "2 columns are called 'e'"),
         ("f", LOG + "A,Pay, cash\n", BY_CASE, "line 7 has 3 cells and the header has 2"),
         ("f", LOG + 'A,"Pay\nB,Pay\n', BY_CASE, "line 7 has a stray or unclosed quote"),
@@ -214,3 +218,36 @@ def test_fuzzed_files_are_read_or_clearly_refused(run, induce, seed, data):
         assert "; " in result.refusal  # the remedy follows the cause
     else:
         assert sum(map(len, read(result).values())) == result.json["tokens"]
+
+
+def test_quotes_in_a_tagged_corpus_swallow_no_rows(induce):
+    result = induce("t.tsv", 'word\ttag\n"\tP\ngo\tV\n"\tP\n"a" b\tN\n', "--column", "word")
+    assert read(result) == {"t.tsv": ['"', "go", '"', '"a" b']}
+    assert "quotes as plain characters" in result.errors
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_cell_that_spans_lines_is_reported(induce, separator):
+    result = induce("t.csv", 'n,a\n1,"x\ny"\n2,"z"\n'.replace(",", separator), "--column", "a")
+    assert read(result) == {"t.csv": ["x\ny", "z"]}
+    assert "1 row with a quoted cell that spans lines" in result.errors
+
+
+def test_one_line_of_json_is_read_as_many_are(induce):
+    result = induce("t.jsonl", '{"t": [["a", 1], ["b", 2]]}', *FIELD)
+    assert list(read(result).values()) == [[("a", 1), ("b", 2)]]
+
+
+def test_fields_that_share_a_record_are_not_spellings_of_one(induce):
+    result = induce("t.jsonl", '{"t": "a", "T": "X"}\n{"T": "Y"}\n{"t": "b"}', *FIELD)
+    assert read(result) == {"t.jsonl": ["a", "b"]}
+
+
+def test_windows_1252_with_a_pair_that_happens_to_be_utf_8(induce):
+    words = ["Fuß“", *["Prüfung"] * 20]
+    result = induce("t.txt", " ".join(words).encode("cp1252"), "--tokens", "words")
+    assert read(result) == {"t.txt": words}
+
+
+def test_unmarked_utf_16_that_passes_for_utf_8_gets_a_remark(induce):
+    assert "give --encoding" in induce("t.txt", "\u043c\u0438\u0440".encode("utf-16-le")).errors

@@ -39,8 +39,11 @@ def decode(file: File, given: str) -> str:
         ) from None
     if encoding == "windows-1252" and not given:
         file.remark("read as Windows-1252; give --encoding if that is wrong")
+    if not given and _NEVER_IN_TEXT.search(text[:_SAMPLE]):
+        file.remark(f"read as {encoding}, with control characters; give --encoding if it is wrong")
     # Two carriage returns are what Windows makes of a line end that is translated twice.
-    return re.sub("\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
+    text = re.sub("\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
+    return text.replace("\n\ufeff", "\n")  # the marks of files that were joined
 
 
 def without_lookalikes(file: File, text: str) -> str:
@@ -68,8 +71,12 @@ def _unmarked_encoding(data: bytes) -> str:
     except UnicodeDecodeError:
         if _NEVER_IN_TEXT.search(data[:_SAMPLE].decode("latin-1")):
             return ""
-        # Valid UTF-8 beyond ASCII is seldom an accident: the file is damaged, or mixes encodings.
-        return "windows-1252" if data.decode("utf-8", "ignore").isascii() else "utf-8"
+        # Valid UTF-8 beyond ASCII is seldom an accident. Unless it is rare, the file is damaged
+        # or mixes encodings.
+        valid = data.decode("utf-8", "ignore")
+        n_invalid = len(data) - len(valid.encode())
+        n_valid = len(valid) - len(valid.encode("ascii", "ignore"))
+        return "windows-1252" if n_invalid > 10 * n_valid else "utf-8"
     return "utf-8"
 
 

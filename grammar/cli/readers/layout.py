@@ -20,6 +20,7 @@ _MAX_CELL = 2**31 - 1
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    n_lines: int
 
     @property
     def n_filled(self) -> int:
@@ -31,16 +32,25 @@ class Layout(NamedTuple):
     header: Row
 
 
-def rows(text: str, separator: str, first_line: int, *, strict: bool = True) -> Iterator[Row]:
+def rows(
+    text: str, separator: str, first_line: int, *, strict: bool = True, quoted: bool = True
+) -> Iterator[Row]:
     """The rows from a line on, with their cells trimmed."""
     csv.field_size_limit(_MAX_CELL)
     lines = islice(io.StringIO(text), first_line - 1, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
     line = first_line
     try:
         for cells in reader:
-            yield Row(line, [cell.strip() for cell in cells])
-            line = first_line + reader.line_num
+            next_line = first_line + reader.line_num
+            yield Row(line, [cell.strip() for cell in cells], next_line - line)
+            line = next_line
     except csv.Error:
         raise ValueError(
             f"the row at line {line} has a stray or unclosed quote; "
@@ -59,11 +69,25 @@ def find_layout(text: str, column: str) -> Layout:
         if (header := _named_header(sample, column))
     ]
     if named:
-        return max(named, key=lambda found: _merit(found.header, samples[found.separator]))
+        return max(named, key=lambda found: _plausibility(found.header, samples[found.separator]))
     separator = max(samples, key=lambda separator: _regularity(samples[separator]))
     if not samples[separator]:
         raise ValueError("the table is empty; it needs a header row that names its columns")
     return Layout(separator, _first_full_row(samples[separator]))
+
+
+def has_bare_quotes(text: str, layout: Layout) -> bool:
+    """Whether quotes are plain characters, as in most tab-separated files that programs write."""
+    separator, header = layout
+    if separator != "\t" or '"' not in text:
+        return False
+    lines = rows(text, separator, header.line, quoted=False)
+    if any(row.n_filled and len(row.cells) != len(header.cells) for row in lines):
+        return False
+    try:
+        return any(row.n_lines > 1 for row in rows(text, separator, header.line))
+    except ValueError:
+        return True
 
 
 def _sample(text: str, separator: str, first_line: int) -> list[Row]:
@@ -83,6 +107,11 @@ def _named_header(sample: list[Row], column: str) -> Row | None:
 def _merit(header: Row, sample: list[Row]) -> tuple[bool, int]:
     """A title may hold the name too, but is seldom as wide as the rows, or as full."""
     return len(header.cells) == _regularity(sample)[1], header.n_filled
+
+
+def _plausibility(header: Row, sample: list[Row]) -> tuple[bool, bool, int]:
+    """A separator that splits both the header and the rows beats a title read as one column."""
+    return header.n_filled > 1 and _regularity(sample)[1] > 1, *_merit(header, sample)
 
 
 def _is_data(row: Row, sample: list[Row]) -> bool:

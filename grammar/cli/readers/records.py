@@ -37,7 +37,8 @@ def read(file: File, reading: Reading) -> Named:
     if reading.field:
         items = list(_present(file, _column(items, reading.field), reading.field))
         match items:  # the one field may hold several sequences, as a whole file may
-            case [("", [list(), *_] as lists)]:
+            case [("", [list(), *_] as lists)] if file.suffix not in LINE_SUFFIXES:
+                file.remark(f"read each list in {reading.field!r} as a sequence")
                 items = _elements(lists)
     elif objects := [value for _, value in items if isinstance(value, dict)]:
         raise ValueError(f"choose a field with --field, from {names.listing(objects[0])}")
@@ -82,6 +83,8 @@ def _column(items: list[_Item], field: str) -> list[_Item]:
     known = list(dict.fromkeys(name for _, record in items for name in record))
     key = known[names.find(field, known, "field")] if items else field
     spellings = {name for name in known if names.folded(name) == names.folded(key)}
+    if any(len(spellings.intersection(record)) > 1 for _, record in items):
+        spellings = {key}  # a record with both shows that they are different fields
     values = []
     for place, record in items:
         is_present = not spellings.isdisjoint(record)

@@ -6,7 +6,7 @@ from itertools import islice
 from grammar.cli.readers import names
 from grammar.cli.readers.decoding import decode, without_lookalikes
 from grammar.cli.readers.files import File, Named
-from grammar.cli.readers.layout import Layout, Row, find_layout, rows
+from grammar.cli.readers.layout import Layout, Row, find_layout, has_bare_quotes, rows
 from grammar.cli.readers.options import Reading
 from grammar.render.quoting import counted
 
@@ -20,12 +20,15 @@ def read(file: File, reading: Reading) -> Named:
             f"choose a column with --column, from {names.listing(header.cells)}; "
             "or read it as plain text with --tokens"
         )
-    column = names.find(reading.column, header.cells, "column")
-    by = names.find(reading.by, header.cells, "column") if reading.by else None
+    try:
+        column = names.find(reading.column, header.cells, "column")
+        by = names.find(reading.by, header.cells, "column") if reading.by else None
+    except ValueError as error:
+        raise ValueError(f"{error} (taking line {header.line} as the header)") from None
     if header.line > 1:
         file.remark(f"left out {counted(header.line - 1, 'line')} above the header")
     groups: dict[str, list[str]] = {}
-    for line, cells in _records(file, text, layout):
+    for line, cells, _ in _records(file, text, layout):
         place = f"line {line}"
         if len(cells) <= max(column, by or 0):
             file.tally("left out {} that stopped short of the columns in use", "row", place)
@@ -44,8 +47,13 @@ def _records(file: File, text: str, layout: Layout) -> Iterator[Row]:
     """The rows under the header."""
     separator, header = layout
     n_columns = max(number for number, name in enumerate(header.cells, 1) if name)
-    for row in islice(rows(text, separator, header.line), 1, None):
+    titles = [names.folded(name) for name in header.cells]
+    if is_bare := has_bare_quotes(text, layout):
+        file.remark("read quotes as plain characters, since each line is a whole row")
+    for row in islice(rows(text, separator, header.line, quoted=not is_bare), 1, None):
         place = f"line {row.line}"
+        if row.n_lines > 1:
+            file.tally("found {} with a quoted cell that spans lines", "row", place)
         if not row.n_filled:
             # In a single column, an empty cell and a blank row are the same thing.
             file.tally("left out {}", "blank row" if n_columns > 1 else "empty cell", place)
@@ -55,9 +63,13 @@ def _records(file: File, text: str, layout: Layout) -> Iterator[Row]:
                 f"{place} has {len(row.cells)} cells and the header has {len(header.cells)}; "
                 f"put quotes around a cell that holds {separator!r}, or name every column"
             )
-        if n_columns > 1 and row.cells == header.cells:  # as in files that were joined
+        if n_columns > 1 and _are_titles(row.cells, titles):  # as in files that were joined
             file.tally("left out {}", "repeated header", place)
             continue
         if len(row.cells) < n_columns:
             file.tally("found {} with fewer cells than the header", "row", place)
         yield row
+
+
+def _are_titles(cells: list[str], titles: list[str]) -> bool:
+    return len(cells) == len(titles) and all(map(str.__eq__, map(names.folded, cells), titles))
