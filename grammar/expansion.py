@@ -4,7 +4,7 @@ import numpy as np
 
 from grammar._core import derivation, parsing
 from grammar._core.automaton import Automaton
-from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int32s, Int64s, joined
+from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int64s, joined
 
 # Offsets into the expansions are int32. Rules that are each used twice come to less than this.
 _MAX_SPELT = 2 * MAX_TOKENS
@@ -44,11 +44,3 @@ def reparse(bodies: Bodies, sequences: Bodies, costs: Floats, max_candidates: in
         symbols=joined([rule_symbols, symbols]),
         offsets=joined([rule_offsets, offsets[1:] + len(rule_symbols)]),
     )
-
-
-def fewest_symbols(rules: Automaton, n_rules: int, codes: Int32s, n_terminals: int) -> Int32s:
-    """The shortest parse of one sequence, in which `n_terminals + r` names rule `r`."""
-    sequence = Bodies(n_terminals, 0, codes, np.array([0, len(codes)], np.int32))
-    return parsing.cheapest_parse(rules, sequence, np.ones(n_terminals + n_rules), False, n_rules)[
-        0
-    ]

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from grammar._core import derivation, search
+from grammar._core import derivation, parsing, search
 from grammar._core.automaton import Automaton
-from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
+from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, without_rules
 from grammar._core.ledger import Ledger
 from grammar.description import entropy_bits
 from grammar.expansion import expand_bodies, expand_rules, expand_starts
@@ -46,6 +46,12 @@ class Facts:
     def expansion(self, body: int) -> Int32s:
         return derivation.expand(self._bodies, self._bodies.body(body), int(self.lengths[body]))
 
+    def fewest_symbols(self, codes: Int32s) -> Int32s:
+        """The shortest parse of a sequence that has one more terminal, for tokens in no rule."""
+        sequence = without_rules(self._bodies.n_terminals + 1, [codes])
+        n_rules = self._bodies.n_rules
+        return parsing.cheapest_parse(self.automaton, sequence, self._unit_costs, False, n_rules)[0]
+
     def occurrences(self, rule: int, *, anywhere: bool) -> Int64s:
         if anywhere:
             pattern = Automaton(expand_bodies(self._bodies, self.lengths, rule, rule + 1))
@@ -59,3 +65,7 @@ class Facts:
     @cached_property
     def _symbol_counts(self) -> Int64s:
         return derivation.symbol_counts(self._bodies)
+
+    @cached_property
+    def _unit_costs(self) -> Floats:
+        return np.ones(self._bodies.n_terminals + 1 + self._bodies.n_rules)

@@ -128,9 +128,10 @@ def _refuse_unordered(values: object, what: str) -> None:
         raise TypeError(f"a {name} has no order; pass the {what} as a list")
     if isinstance(values, Mapping):
         raise TypeError(f"a {name} is a mapping; pass list(it.values()) or list(it.keys())")
-    if hasattr(type(values), "columns") and hasattr(values, "shape"):
+    is_grouped = hasattr(type(values), "ngroups")
+    if is_grouped or (hasattr(type(values), "columns") and hasattr(values, "shape")):
         raise TypeError(
-            "a data frame is not a sequence; pass one column, or give induce_many "
+            f"a {name} is not a sequence; pass one column, or give induce_many "
             "one column of each group, as in frame.groupby('case')['event'].agg(list)"
         )
 

@@ -12,9 +12,8 @@ import numpy as np
 
 from grammar import description
 from grammar._core import derivation
-from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
+from grammar._core.bodies import Bodies, Floats, Int64s
 from grammar.alphabet import Alphabet, Spelling, fitting_kind
-from grammar.expansion import fewest_symbols
 from grammar.facts import Facts
 from grammar.inputs import NotAToken, as_sequence, check_total, whole_number
 from grammar.render import dot, html
@@ -81,7 +80,8 @@ class Grammar:
         n_starts = self._bodies.n_starts
         if index is None and n_starts != 1:
             raise ValueError(f"this grammar has {n_starts:,} sequences; name one with expand(i)")
-        return self._expand(self._bodies.n_rules + position(index or 0, n_starts, "sequence"))
+        start = 0 if index is None else position(index, n_starts, "sequence")
+        return self._expand(self._bodies.n_rules + start)
 
     def top(
         self, n: int = 10, *, max_length: int | None = None, min_support: int = 1
@@ -101,11 +101,16 @@ class Grammar:
         """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""
         alphabet = Alphabet()
         own_codes, _ = alphabet.encode(sequence)
-        codes, tokens = self._adopt(alphabet.tokens)
-        parse = fewest_symbols(
-            self._facts.automaton, self._bodies.n_rules, codes[own_codes], len(tokens)
-        )
-        return self._symbols(parse, tokens)
+        tokens, known = self._spelling.tokens, self._spelling.codes
+        # Unknown tokens match no rule, so all can share the one code after the known ones.
+        unknown = len(tokens)
+        codes = np.array([known.get(token, unknown) for token in alphabet.tokens], np.int32)
+        codes = codes[own_codes]
+        strangers = (alphabet.tokens[code] for code in own_codes[codes == unknown].tolist())
+        return [
+            next(strangers) if symbol == unknown else self._symbol(symbol - (symbol > unknown))
+            for symbol in self._facts.fewest_symbols(codes).tolist()
+        ]
 
     def decode(self, symbols: Iterable[Any]) -> Any:
         """Expand tokens and rules of this grammar: the inverse of `encode`."""
@@ -122,15 +127,24 @@ class Grammar:
         check_total(int(lengths.sum()))
         alphabet = Alphabet()
         own_codes, _ = alphabet.encode([s for s in listed if not isinstance(s, Rule)])
-        known_codes, tokens = self._adopt(alphabet.tokens)
+        known = self._spelling.codes
+        token_codes = [known.get(token, n_terminals + i) for i, token in enumerate(alphabet.tokens)]
         from_rule = np.repeat(is_rule, lengths)
         codes = np.empty(len(from_rule), np.int32)
         codes[from_rule] = derivation.expand(self._bodies, ids + n_terminals, int(from_rule.sum()))
-        codes[~from_rule] = known_codes[own_codes]
-        if len(tokens) == n_terminals:
+        codes[~from_rule] = np.array(token_codes, np.int32)[own_codes]
+        unknown = [token for token in alphabet.tokens if token not in known]
+        if not unknown:
             return self._spelling.spell(codes)
-        kind = fitting_kind(tokens[n_terminals:], self._spelling.kind)
-        return Spelling(tokens, kind).spell(codes)
+        # Only the tokens in use are listed, since the grammar's own may be millions.
+        used, places = np.unique(codes, return_inverse=True)
+        tokens = [
+            self._symbol(code) if code < n_terminals else alphabet.tokens[code - n_terminals]
+            for code in used.tolist()
+        ]
+        return Spelling(tokens, fitting_kind(unknown, self._spelling.kind)).spell(
+            places.astype(np.int32)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON for `grammar.load`. If that fails, a file already there stays as it was."""
@@ -196,22 +210,11 @@ class Grammar:
         return self._spelling.spell(self._facts.expansion(body))
 
     def _body(self, body: int) -> tuple[Any, ...]:
-        return tuple(self._symbols(self._bodies.body(body), self._spelling.tokens))
+        return tuple(map(self._symbol, self._bodies.body(body).tolist()))
 
-    def _symbols(self, symbols: Int32s, tokens: Sequence[Hashable]) -> list[Any]:
-        first_rule = len(tokens)
-        return [
-            tokens[symbol] if symbol < first_rule else Rule._of(self, symbol - first_rule)
-            for symbol in symbols.tolist()
-        ]
-
-    def _adopt(self, tokens: Sequence[Hashable]) -> tuple[Int32s, tuple[Hashable, ...]]:
-        """The codes of distinct tokens, and this grammar's tokens followed by the unknown ones."""
-        known = self._spelling.codes
-        codes = np.array([known.get(token, -1) for token in tokens], np.int32)
-        unknown = np.flatnonzero(codes < 0)
-        codes[unknown] = len(known) + np.arange(len(unknown))
-        return codes, self._spelling.tokens + tuple(tokens[i] for i in unknown.tolist())
+    def _symbol(self, symbol: int) -> Any:
+        tokens = self._spelling.tokens
+        return tokens[symbol] if symbol < len(tokens) else Rule._of(self, symbol - len(tokens))
 
 
 class Rule(NotAToken):

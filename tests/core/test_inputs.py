@@ -170,6 +170,7 @@ def test_bad_sequences(sequence, error, remedy):
         ({"ab", "cd"}, TypeError, "no order"),
         ({"x": "ab"}, TypeError, r"values\(\)"),
         (pd.DataFrame({"a": [1]}), TypeError, "groupby"),
+        (pd.DataFrame({"a": [1], "b": [2]}).groupby("a")["b"], TypeError, r"agg\(list\)"),
         (np.zeros((2, 2, 2), int), ValueError, "reshape"),
         (["ab", [float("nan")]], ValueError, "sequence 1"),
     ],
