@@ -96,7 +96,8 @@ def _parse(text: str) -> _Sheet:
         return _Sheet([], list(_COLUMNS), [])
     text = re.sub(r"\Asep=.[\r\n]+", "", text)  # a hint for Excel
     delimiter = max(",;\t|", key=lambda each: _known_names(text, each))
-    lines = _split(text, delimiter)
+    # Another kind of file should hear that it has no columns, not that its quotes are wrong.
+    lines = _split(text, delimiter) if _known_names(text, delimiter) > 1 else {}
     start = max(lines, key=lambda number: _count_known(lines[number]), default=0)
     header = _check_header(lines.get(start, []))
     body = {
@@ -104,12 +105,14 @@ def _parse(text: str) -> _Sheet:
         for number, cells in lines.items()
         if number > start and list(map(_column_name, cells)) != header  # tables joined by `cat`
     }
-    marks = decimal_marks(
+    numbers = [
         cell.strip()
         for cells in body.values()
         for key, cell in zip(header, cells, strict=False)
         if key in _NUMBERS
-    )
+    ]
+    is_plain = delimiter == "," and not any("," in number for number in numbers)
+    marks = "." if is_plain else decimal_marks(numbers)
     return _Sheet(
         titles=[cells for number, cells in lines.items() if number < start],
         header=header,

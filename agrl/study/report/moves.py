@@ -33,7 +33,7 @@ def most_used_macros(arms: list[Arm]) -> Iterator[Block]:
         return
     yield Heading("The macros most used")
     if missing := sum(not run.moves for _, run in best):
-        yield f"This needs run folders, and {missing} of the {len(best)} best seeds came without one."
+        yield f"This needs run folders, and {missing} of {len(best)} best seeds came without one."
     rows = [[run.id.env, arm.label, *row] for arm, run in best if run.moves for row in _top(run)]
     if rows:
         yield f"Up to {_MACROS_SHOWN} for each game, from the best seed's final evaluation."

@@ -14,6 +14,7 @@ from agrl.errors import InputError, RunError
 from agrl.study.sweep.commit import current_commit
 from agrl.study.sweep.file import KEYS, SETTING, Axes, read_sweep_file
 from agrl.study.sweep.grid import Job, expand
+from agrl.study.sweep.preflight import check_devices, check_jobs
 from agrl.study.sweep.schedule import Sweep, Train, still_to_run
 from agrl.study.sweep.worker import train_here
 
@@ -24,6 +25,9 @@ def sweep(parser: ArgumentParser, arguments: list[str]) -> None:
     flags = _parse(parser, arguments)
     shared, grids = read_sweep_file(flags.file) if flags.file else ({}, [{}])
     jobs = expand(shared, grids, _axes(flags), flags.out)
+    check_jobs(jobs)
+    if flags.ray is None:
+        check_devices(jobs)
     table = flags.table or flags.out / "results.csv"
     pending = still_to_run(jobs, table)
     print(f"{len(pending)} of {len(jobs)} runs to do for {table}", file=sys.stderr)
@@ -44,7 +48,7 @@ def _run(jobs: list[Job], table: Path, workers: int | None, address: str | None)
     with ExitStack() as stack:
         train: Train = train_here
         if address is None:
-            _check_this_machine(jobs)
+            _warn_of_a_blank_commit()
             cores = _usable_cores()
         else:
             if address.startswith(("127.0.0.1:", "localhost:", "[::1]:")):
@@ -108,11 +112,7 @@ def _check_writable(table: Path) -> None:
         raise InputError(f"cannot write to the folder of {table}; choose another --table")
 
 
-def _check_this_machine(jobs: list[Job]) -> None:
-    for device in {job.plan.device for job in jobs} - {"auto", "cpu"}:
-        from agrl.networks.device import pick_device
-
-        pick_device(device)
+def _warn_of_a_blank_commit() -> None:
     if not current_commit():
         log.warning(
             "The commit column will be blank: this code is neither a clean checkout "

@@ -38,6 +38,8 @@ def read_sweep_file(path: Path) -> tuple[Axes, list[Axes]]:
 
 def _axes(table: dict[str, Any]) -> Axes:
     axes = {key: _as_axis(key, value) for key, value in _flatten(table).items()}
+    if len(axes.get("device", ())) > 1:
+        raise InputError("device does not tell runs apart, so it cannot be an axis; name one")
     if "torso" in axes:
         axes["torso"] = list(map(_torso, axes["torso"]))
     return axes

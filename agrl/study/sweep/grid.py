@@ -1,4 +1,4 @@
-"""From axes to a list of runs, every one of them checked."""
+"""From axes to a list of runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from agrl.config import Config
-from agrl.envs.observations import Encoder
 from agrl.errors import InputError
 from agrl.plan import Plan, resolve
-from agrl.runs.folder import RunFolder
 from agrl.study.identity import RunId
 from agrl.study.sweep.file import SETTING, Axes
 
@@ -42,7 +40,6 @@ def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[
                 jobs.setdefault(donor.id, donor)
             job = _job(point, out, donor)
             jobs.setdefault(job.id, job)
-    _try_environments([job.plan for job in jobs.values()])
     return list(jobs.values())
 
 
@@ -65,16 +62,7 @@ def _job(point: Point, out: Path, donor: Job | None = None) -> Job:
         plan = resolve(Config(**fields, overrides=overrides))
         if donor is not None:
             plan = replace(plan, torso=str(donor.folder.resolve()))
-        elif plan.torso is not None:
-            RunFolder(Path(plan.torso)).check_is_run()
     except InputError as error:
         where = ", ".join(f"{key.removeprefix(SETTING)}={value}" for key, value in point.items())
         raise InputError(f"{error} (in the run with {where})") from None
     return Job(plan, out / RunId.of(plan.identity()).folder, donor)
-
-
-def _try_environments(plans: list[Plan]) -> None:
-    """Only making an environment shows whether its arguments and its spaces will do."""
-    for plan in {(plan.env, repr(plan.env_arguments)): plan for plan in plans}.values():
-        with plan.make_env() as env:
-            Encoder.of(env, block=1)

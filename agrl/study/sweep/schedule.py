@@ -13,7 +13,6 @@ import filelock
 from agrl.errors import AgrlError, RunError
 from agrl.runs.folder import RunFolder
 from agrl.runs.signals import deferred_signals
-from agrl.study.identity import RunId
 from agrl.study.sweep.grid import Job
 from agrl.study.sweep.worker import LOG, commit_of
 from agrl.study.table import add_row, recorded_runs
@@ -46,7 +45,7 @@ class Sweep:
         self._donors = {job.donor.id for job in jobs if job.donor}
         self._running: dict[Future[float | None], Job] = {}
         self._stop = threading.Event()
-        self._failed: set[RunId] = set()
+        self._failed = 0
         self._total = len(jobs)
 
     def run(self) -> int:
@@ -62,7 +61,7 @@ class Sweep:
                     self._collect()
             finally:
                 self._stop.set()
-        return len(self._failed)
+        return self._failed
 
     def _start_what_can_start(self, pool: ThreadPoolExecutor) -> None:
         for job in list(self._waiting):
@@ -102,10 +101,11 @@ class Sweep:
             try:
                 if (score := future.result()) is not None:
                     log.info("%s %s: scored %g", count, job.id, score)
-            except (AgrlError, OSError) as error:
-                self._failed.add(job.id)
+            except Exception as error:  # whatever it is, the other runs go on
+                cause = error if isinstance(error, AgrlError | OSError) else repr(error)
+                self._failed += 1
                 details = f"\n  See {job.folder / LOG}" if (job.folder / LOG).exists() else ""
-                log.error("%s %s: FAILED: %s%s", count, job.id, error, details)
+                log.error("%s %s: FAILED: %s%s", count, job.id, cause, details)
 
 
 def _has_result(job: Job) -> bool:

@@ -1,0 +1,124 @@
+"""Which runs a sweep starts, and what it records. Training happens in this process, for speed."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from study.samples import TINY
+
+from agrl import runner
+from agrl.errors import RunError
+from agrl.runs.folder import RunFolder
+from agrl.runs.model import read_agent
+from agrl.study.sweep.grid import expand
+from agrl.study.sweep.schedule import Sweep, still_to_run
+from agrl.study.table import read_table
+
+TORSO = {"macros": "none", "seed": 0}
+
+
+class Study:
+    def __init__(self, folder):
+        self.out, self.table = folder / "out", folder / "table.csv"
+        self.trained, self.doomed = [], ()
+
+    def jobs(self, **axes):
+        tiny = {f"set.{key}": [value] for key, value in TINY.items()}
+        return expand({"env": ["hanoi"], "steps": [20]} | tiny | axes, [{}], {}, self.out)
+
+    def run(self, **axes):
+        return Sweep(still_to_run(self.jobs(**axes), self.table), self.table, self.train, 1).run()
+
+    def train(self, folder, stop):
+        self.trained.append(seed := RunFolder(folder).read_plan().seed)
+        if seed in self.doomed:
+            raise RunError("the disk is on fire")
+        runner.resume(folder)
+
+    def seeds(self):
+        return [row["seed"] for row in read_table(self.table)]
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Study(tmp_path)
+
+
+def test_the_table_alone_decides_what_is_skipped(study):
+    study.run(seed=[1, 2])
+    shutil.rmtree(study.out)
+    study.run(seed=[1, 2, 3])
+    assert study.trained == study.seeds() == [1, 2, 3]
+
+
+def test_a_finished_folder_without_a_row_is_recorded_and_not_trained_again(study):
+    study.run(seed=[1])
+    rows = read_table(study.table)
+    study.table.unlink()
+    study.run(seed=[1])
+    assert study.trained == [1]
+    assert read_table(study.table) == rows
+
+
+def test_a_failure_stops_no_other_run_and_is_tried_again(study, caplog):
+    study.doomed = [2]
+    assert study.run(seed=[1, 2, 3]) == 1
+    assert "seed 2: FAILED: the disk is on fire" in caplog.text
+    study.doomed = []
+    assert study.run(seed=[1, 2, 3]) == 0
+    assert study.seeds() == [1, 3, 2]
+
+
+def test_an_unforeseen_error_stops_no_other_run(study, caplog):
+    def train(folder, stop):
+        if folder.name.endswith("seed1"):
+            raise ZeroDivisionError
+        study.train(folder, stop)
+
+    assert Sweep(study.jobs(seed=[1, 2]), study.table, train, 1).run() == 1
+    assert study.seeds() == [2]
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_two_sweeps_share_the_work(study):
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda _: study.run(seed=[1, 2, 3, 4]), range(2))) == [0, 0]
+    assert sorted(study.trained) == sorted(study.seeds()) == [1, 2, 3, 4]
+
+
+def test_a_folder_from_other_preset_values_is_not_passed_off_as_this_run(study, caplog):
+    (job,) = study.jobs()
+    job.folder.mkdir(parents=True)
+    earlier = replace(job.plan, settings=replace(job.plan.settings, gamma=0.5))
+    RunFolder(job.folder).write_plan(earlier)
+    assert study.run() == 1
+    assert "when the preset had other values" in caplog.text
+    assert RunFolder(job.folder).read_plan() == earlier
+    assert not study.table.exists()
+
+
+def test_runs_wait_for_their_torso(study):
+    donor, job = jobs = study.jobs(seed=[1], torso=[TORSO])
+    assert Sweep(jobs, study.table, study.train, workers=2).run() == 0
+    lent, borrowed = (read_agent(RunFolder(each.folder)).network.torsos[0] for each in (donor, job))
+    for name, weights in lent.state_dict().items():
+        np.testing.assert_array_equal(weights, borrowed.state_dict()[name])
+
+
+def test_a_lost_torso_is_trained_again_only_if_it_is_needed(study):
+    study.run(seed=[1], torso=[TORSO])
+    shutil.rmtree(study.out)
+    study.run(seed=[1], torso=[TORSO])
+    assert study.trained == [0, 1]
+    study.run(seed=[1, 2], torso=[TORSO])
+    assert study.trained == [0, 1, 0, 2]
+    assert study.seeds() == [0, 1, 2]
+
+
+def test_a_failed_torso_fails_its_borrowers(study, caplog):
+    study.doomed = [0]
+    assert study.run(seed=[1], torso=[TORSO]) == 2
+    assert study.trained == [0]
+    assert "needs the torso" in caplog.text
