@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from agrl.abandon import AbandonShip
 from agrl.envs.controls import Controls
 from agrl.envs.observations import Encoder
+from agrl.errors import InputError
 from agrl.learners import LEARNERS
-from agrl.macros.action_set import ActionSet, Macro
+from agrl.macros.action_set import ActionSet, Macro, check_macros
 from agrl.networks.network import Network, Outputs, Weights, get_weights, set_weights
 from agrl.plan import Plan
 
@@ -25,11 +26,13 @@ class Agent:
         device: torch.device,
         macros: Sequence[Macro] = (),
     ) -> None:
+        if plan.agent not in LEARNERS:
+            raise InputError(f"this release has no agent {plan.agent!r}; upgrade action-grammar")
         settings = plan.settings
         self.plan = plan
         self.encoder = encoder
         self.controls = controls
-        self.action_set = ActionSet(controls.actions, macros)
+        self.action_set = ActionSet(controls.actions, check_macros(macros, controls.actions))
         self.learner = LEARNERS[plan.agent](settings)
         self.abandon_ship = None
         if settings.abandon_z is not None:

@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -57,10 +58,16 @@ class Plan:
     def from_dict(cls, fields: dict[str, Any]) -> "Plan":
         """The inverse of `dataclasses.asdict`."""
         plan = cls(**fields)
+        texts = (plan.env, plan.agent, plan.preset, plan.variant, plan.device, plan.torso or "")
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("a name is not a string")
+        if plan.macros not in (*MACRO_SOURCES, "fixed"):
+            raise ValueError(f"unknown source of macros {plan.macros!r}")
         return replace(
             plan,
             seed=check_count("seed", plan.seed, least=0),
             fixed_macros=tuple(map(tuple, plan.fixed_macros)),
+            env_arguments=dict(plan.env_arguments),
             settings=Settings(**check_settings(fields["settings"])),
         )
 
@@ -112,8 +119,10 @@ def _choices(config: Config) -> tuple[dict[str, Any], dict[str, Any]]:
     chosen = {key: value for key in _FLAGS if (value := getattr(config, key)) is not None}
     if config.abandon_z != "preset":
         chosen["abandon_z"] = config.abandon_z
+    if not isinstance(config.overrides, Mapping):
+        raise InputError(f"overrides must be a dict of settings, not {config.overrides!r}")
     env_arguments = {}
-    for key, value in dict(config.overrides).items():
+    for key, value in config.overrides.items():
         if key in chosen:
             raise InputError(f"{key} is given both as a flag and as an override; keep one")
         if str(key).startswith(_ENV_PREFIX):

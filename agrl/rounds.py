@@ -1,9 +1,12 @@
 """When grammar rounds happen, and the no-exploration episodes that feed them."""
 
+import logging
 from typing import Any
 
 from agrl.macros.sources import Episode
 from agrl.plan import Plan
+
+log = logging.getLogger("agrl")
 
 
 class Rounds:
@@ -26,6 +29,8 @@ class Rounds:
         self._last_greedy = settings.warmup_steps  # the step at which the last one ended
         self._episodes: list[Episode] = []
         self._recording: Episode | None = None
+        if self._wanted and settings.first_round >= settings.steps:
+            log.warning("The run ends before first_round, so it will find no macros.")
 
     @property
     def greedy(self) -> bool:

@@ -23,6 +23,7 @@ class _Range(NamedTuple):
 Count = Annotated[int, _Range(0, 10**9, "a whole number from 0 to 1,000,000,000")]
 Size = Annotated[int, _Range(1, 10**9, "a whole number from 1 to 1,000,000,000")]
 Several = Annotated[int, _Range(2, 10**9, "a whole number from 2 to 1,000,000,000")]
+Width = Annotated[int, _Range(2, 2**14, "a whole number from 2 to 16,384")]
 Pixels = Annotated[int, _Range(25, 210, "a whole number from 25 to 210")]
 Threads = Annotated[int, _Range(1, 1024, "a whole number from 1 to 1,024")]
 Fraction = Annotated[float, _Range(0, 1, "a number from 0 to 1")]
@@ -33,7 +34,10 @@ Finite = Annotated[float, _Range(-math.inf, math.inf, "a number")]
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The defaults are the `fast` preset. docs/training.md explains each key."""
+    """docs/training.md explains each key, and the presets start from these defaults.
+
+    A stored run that lacks a key gets the default, so a new key's must keep the old behaviour.
+    """
 
     steps: Size = 100_000
     threads: Threads = 1
@@ -48,7 +52,7 @@ class Settings:
 
     # Network
     network: Literal["small", "nature"] = "small"
-    hidden_units: Size = 256
+    hidden_units: Width = 256
     layer_norm: bool = True
     dueling: bool = True
     initialiser: Literal["he", "torch"] = "torch"
@@ -87,7 +91,7 @@ class Settings:
     mdl_fallback: bool = True
     max_macros: Size | None = 32
     max_macro_length: Several | None = 16
-    repeat_lengths: tuple[Several, ...] = (2, 4, 8, 16)
+    repeat_lengths: tuple[Width, ...] = (2, 4, 8, 16)
 
     # Using macros
     hindsight: bool = True

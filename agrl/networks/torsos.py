@@ -86,11 +86,21 @@ class NatureTorso(Torso):
 
     def forward(self, states: Tensor) -> Tensor:
         # Both permutations are free: the channels stay last in memory, where a CPU wants them.
-        images = _padded(states, self._size).float().permute(0, 3, 1, 2)
-        weight = self.first.weight * self._scale
-        hidden = functional.conv2d(images, weight, self.first.bias, self.first.stride).relu_()
-        hidden = torch.relu_(self.second(hidden))
-        return torch.relu_(self.third(hidden)).permute(0, 2, 3, 1).flatten(1)
+        hidden = _padded(states, self._size).float().permute(0, 3, 1, 2)
+        for layer in (self.first, self.second, self.third):
+            weight = layer.weight * self._scale if layer is self.first else layer.weight
+            hidden = _convolve(hidden, weight, layer.bias, layer.stride[0]).relu_()
+        return hidden.permute(0, 2, 3, 1).flatten(1)
+
+
+def _convolve(images: Tensor, weight: Tensor, bias: Tensor | None, stride: int) -> Tensor:
+    if len(images) > 1:
+        return functional.conv2d(images, weight, bias, stride)
+    # Acting reads one image, for which a matrix product is quicker than the general kernel.
+    size = weight.shape[-1]
+    windows = images.unfold(2, size, stride).unfold(3, size, stride).permute(0, 2, 3, 4, 5, 1)
+    kernels = weight.permute(0, 2, 3, 1).flatten(1)
+    return functional.linear(windows.flatten(3), kernels, bias).permute(0, 3, 1, 2)
 
 
 def _padded(images: Tensor, size: tuple[int, int]) -> Tensor:

@@ -31,10 +31,12 @@ class RunFolder:
         """Claim a new folder under `runs/`, named after the plan."""
         env = plan.env.rpartition(":")[2].replace("/", "-")
         name = f"{env}-{plan.agent}-{plan.macros}-seed{plan.seed}"
+        parent = Path("runs")
+        parent.mkdir(exist_ok=True)
         for number in count(1):
-            path = Path("runs", name if number == 1 else f"{name}-{number}")
+            path = parent / (name if number == 1 else f"{name}-{number}")
             try:
-                path.mkdir(parents=True)
+                path.mkdir()
             except FileExistsError:
                 continue
             break
@@ -81,7 +83,10 @@ class RunFolder:
         fields = read_json(self.config)
         del fields["version"]
         with reading(self.config):
-            return Plan.from_dict(fields)
+            try:
+                return Plan.from_dict(fields)
+            except InputError as error:
+                raise InputError(f"{self.config}: {error}") from None
 
     def read_result(self) -> dict[str, Any]:
         return read_json(self.result)

@@ -2,9 +2,12 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+
+_ECHO_SECONDS = 1.0  # a parent such as `timeout` sends its signal twice
 
 
 class Stopped(BaseException):
@@ -14,6 +17,7 @@ class Stopped(BaseException):
 class StopRequest:
     def __init__(self) -> None:
         self.signal: int | None = None
+        self.time = 0.0
 
     def check(self) -> None:
         if self.signal is not None:
@@ -28,7 +32,7 @@ class StopRequest:
 
 @contextmanager
 def deferred_signals() -> Iterator[StopRequest]:
-    """Note the first signal. A second of the same kind acts at once, for a run that is stuck."""
+    """Note the first signal. A later Ctrl-C acts at once, for a run that is stuck."""
     request = StopRequest()
     if threading.current_thread() is not threading.main_thread():  # only that one gets signals
         yield request
@@ -37,8 +41,10 @@ def deferred_signals() -> Iterator[StopRequest]:
     previous = {number: signal.getsignal(number) or signal.SIG_DFL for number in numbers}
 
     def note(number: int, frame: FrameType | None) -> None:
-        request.signal = number
-        signal.signal(number, previous[signal.Signals(number)])
+        if request.signal is None:
+            request.signal, request.time = number, time.monotonic()
+        elif number == signal.SIGINT and time.monotonic() - request.time > _ECHO_SECONDS:
+            raise KeyboardInterrupt
 
     for number in numbers:
         signal.signal(number, note)
