@@ -175,8 +175,10 @@ def _check_line(number: int, cells: list[str], header: list[str], marks: str) ->
 def _check_cell(key: str, cell: str, marks: str) -> Any:
     if not cell and key in _REQUIRED and key != "variant":
         raise ValueError("is empty; fill it in, or remove a line that is not a run")
+    if key in ("agent", "preset", "macros"):  # spreadsheets like to capitalise
+        return cell.lower()
     if not cell or key not in _NUMBERS:
-        return cell
+        return cell.replace("\N{NO-BREAK SPACE}", " ")
     try:
         value = parse_number(cell, marks)
     except ValueError as error:

@@ -75,6 +75,11 @@ def test_a_table_saved_by_a_spreadsheet_is_read_and_added_to(table, content):
     assert rows == [(1, 100_000, 1234.5), (2, 100_000, 0.125)]
 
 
+def test_retyped_names_still_name_the_run(table):
+    table.write_bytes(PLAIN.replace("sac,fast,grammar,", "SAC,Fast,grammar,k=3\xa0mdl=False").encode())
+    assert recorded_runs(table) == {RunId.of(result(variant="k=3 mdl=False"))}
+
+
 def test_titles_notes_and_new_fields_are_kept(table):
     table.write_bytes(f'My runs\nNote,{HEADER},Note\n"a,\r""b""",{LINE},007\n'.encode())
     add_row(table, result(seed=2, novelty=3), "abc")
