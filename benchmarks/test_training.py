@@ -1,0 +1,82 @@
+"""AG-DDQN against Stable-Baselines3's DQN: the paper's network, one thread, CPU time."""
+
+import cProfile
+import pstats
+from collections.abc import Iterator
+
+import numpy as np
+import pytest
+from pytest_benchmark.fixture import BenchmarkFixture
+from racing import Race, Report
+from stable_baselines3 import DQN
+
+import agrl
+from agrl.plan import resolve
+from agrl.runner import new_trainer
+from agrl.training import Trainer
+
+N_MACROS = 32
+WARMUP_STEPS = 400
+REPLAY_SIZE = 10_000
+BLOCK_STEPS = 40
+BLOCKS = 30
+
+
+@pytest.fixture
+def trainer() -> Iterator[Trainer]:
+    rng = np.random.default_rng(0)
+    macros = [tuple(rng.integers(6, size=2 + index % 15).tolist()) for index in range(N_MACROS)]
+    overrides = {
+        "warmup_steps": WARMUP_STEPS,
+        "replay_size": REPLAY_SIZE,
+        # No random moves, so that on both sides every step needs the network.
+        "epsilon_final": 0,
+        "epsilon_decay_steps": 0,
+    }
+    config = agrl.Config("Qbert", agent="ddqn", preset="paper", macros=macros, overrides=overrides)
+    with new_trainer(resolve(config), "cpu") as trainer:
+        advance(trainer, WARMUP_STEPS + BLOCK_STEPS)
+        yield trainer
+
+
+def advance(trainer: Trainer, steps: int = BLOCK_STEPS) -> None:
+    for _ in range(steps):
+        list(trainer.advance())
+
+
+def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Trainer) -> None:
+    rival = DQN(
+        "CnnPolicy",
+        trainer.agent.plan.make_env(),  # the same preprocessing, so only the agents differ
+        buffer_size=REPLAY_SIZE,
+        learning_starts=WARMUP_STEPS,
+        batch_size=trainer.settings.batch_size,
+        train_freq=trainer.settings.update_every,
+        exploration_initial_eps=0,
+        exploration_final_eps=0,
+        device="cpu",
+        seed=0,
+    ).learn(WARMUP_STEPS + BLOCK_STEPS)
+    ratio = race(
+        lambda: advance(trainer),
+        lambda: rival.learn(BLOCK_STEPS, reset_num_timesteps=False),
+        rounds=BLOCKS,
+    )
+    report["AG-DDQN with 32 macros"]["times SB3's DQN"] = ratio
+    assert ratio >= 1.25
+
+
+def test_share_outside_torch_and_the_emulator(
+    benchmark: BenchmarkFixture, report: Report, trainer: Trainer
+) -> None:
+    """An upper bound: tensor operators and screen reads are charged to their callers."""
+    profile = cProfile.Profile()
+    benchmark.pedantic(profile.runcall, (advance, trainer), rounds=BLOCKS // 2)
+    inside = total = 0.0
+    for (file, _, name), (_, _, seconds, _, _) in pstats.Stats(profile).stats.items():  # type: ignore[attr-defined]
+        total += seconds
+        if "/torch/" in file or "/ale_py/" in file or (file == "~" and "torch" in name):
+            inside += seconds
+    share = 1 - inside / total
+    report["Outside torch and the emulator"]["percent of time"] = 100 * share
+    assert share < 0.10

@@ -1,0 +1,167 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from rl.toys import CHAIN_LENGTH, advance, short_config, trainer_for
+from torch.nn import functional
+
+import agrl
+from agrl.learners.ddqn import DoubleDQN, double_q_value
+from agrl.learners.protocol import Batch
+from agrl.learners.sac import SoftActorCritic, soft_value
+from agrl.networks.torsos import NatureTorso, SmallTorso
+from agrl.settings import Settings
+
+AGENTS = ["ddqn", "sac"]
+BATCH = Batch("now", torch.tensor([1]), torch.tensor([1.0]), torch.tensor([0.5]), "next")
+
+
+def table(**outputs):
+    """A network with fixed outputs for each named observation."""
+    return lambda name: {head: torch.tensor([row]) for head, row in outputs[name].items()}
+
+
+def test_soft_value_is_an_exact_expectation():
+    log_policy, values = torch.tensor([[0.9, 0.1]]).log(), torch.tensor([[1.0, 0.0]])
+    assert soft_value(log_policy, values, 0.0).item() == pytest.approx(0.9)
+    assert soft_value(log_policy, values, 1.0).item() == pytest.approx(0.9 + 0.325083)
+
+
+def test_double_q_takes_the_online_choice_at_the_target_value():
+    assert double_q_value(torch.tensor([[0.0, 1.0]]), torch.tensor([[9.0, 4.0]])).item() == 4
+
+
+@pytest.mark.parametrize(("loss", "expected"), [("mse", 9.0), ("huber", 2.5)])
+def test_ddqn_loss_by_hand(loss, expected):
+    online = table(now={"q": [7.0, 0.0]}, next={"q": [0.0, 1.0]})
+    target = table(next={"q": [9.0, 4.0]})  # so the target is 1 + 0.5 * 4
+    assert DoubleDQN(Settings(loss=loss)).loss(online, target, BATCH)["loss"].item() == expected
+
+
+@pytest.mark.parametrize(
+    ("critics", "target_actor", "goal", "value"),
+    [("min", False, 2.5, 0.5), ("mean", False, 3.0, 1.25), ("mean", True, 3.5, 1.25)],
+)
+def test_sac_loss_by_hand(critics, target_actor, goal, value):
+    even = [0.0, 0.0]
+    now = {"critic1": [0.0, 1.0], "critic2": [2.0, 2.0], "actor": even}
+    online = table(now=now, next={"actor": even})
+    target = table(next={"critic1": [2.0, 6.0], "critic2": [4.0, 4.0], "actor": [0.0, 99.0]})
+    settings = Settings(temperature=0.0, critics=critics, target_actor=target_actor)
+    terms = SoftActorCritic(settings).loss(online, target, BATCH)
+    assert terms["loss"].item() == pytest.approx((goal - 1) ** 2 + (goal - 2) ** 2 - value)
+
+
+def test_sac_samples_its_policy():
+    outputs, rng = {"actor": torch.tensor([[0.2, 0.8]]).log()}, np.random.default_rng(0)
+    learner = SoftActorCritic(Settings())
+    draws = [learner.choose(outputs, rng) for _ in range(3000)]
+    assert np.mean(draws) == pytest.approx(0.8, abs=0.03)
+    assert learner.choose(outputs, None) == 1
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("macros", ["none", [(1, 1), (0, 1, 0)]], ids=["plain", "macros"])
+def test_a_learner_reaches_the_known_values(agent, macros):
+    gamma = 0.9
+    overrides = {
+        "gamma": gamma,
+        "n_step": 1,
+        "epsilon_final": 1.0,
+        "update_every": 1,
+        "warmup_steps": 100,
+        "target_sync_every": 50,
+        "learning_rate": 3e-3,
+        "hidden_units": 32,
+        "temperature": 0.001,
+    }
+    config = agrl.Config("rl.toys:Chain-v0", agent=agent, macros=macros, overrides=overrides)
+    with trainer_for(config) as trainer:
+        advance(trainer, 900)
+    trained = trainer.agent
+    for position in range(CHAIN_LENGTH):
+        left = CHAIN_LENGTH - position
+        expected = [
+            sum(gamma**step * reward for step, reward in enumerate([*move, 1, 1, 1][:left]))
+            for move in trained.action_set
+        ]
+        outputs = trained.look(trained.encoder.state(position))
+        assert trained.learner.values(outputs)[0].tolist() == pytest.approx(expected, abs=0.1)
+        assert expected[trained.learner.choose(outputs, None)] == max(expected)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("preset", ["fast", "paper"])
+def test_growth_keeps_old_outputs_and_copies_the_first_primitive(agent, preset):
+    with trainer_for(short_config(agent=agent, preset=preset, macros="none")) as trainer:
+        advance(trainer, 90)  # past a sync, so that the two networks differ
+    optimiser, states = trainer.optimiser, torch.linspace(-1, 1, 10).view(5, 2)
+
+    def outputs():
+        networks = (trainer.agent.network, optimiser.target)
+        return [network(states)[head] for network in networks for head in network.specs]
+
+    before, moments = outputs(), optimiser.snapshot()["moments"]
+    optimiser.grow([2, 0])
+    for old, new in zip(before, outputs(), strict=True):
+        torch.testing.assert_close(new, old[:, [0, 1, 2, 2, 0]])
+    for name, grown in optimiser.snapshot()["moments"].items():
+        rows = [0, 1, 2, 2, 0] if ".moves." in name else ...
+        np.testing.assert_array_equal(grown["exp_avg_sq"], moments[name]["exp_avg_sq"][rows])
+        assert grown["step"] == moments[name]["step"] > 0
+
+
+def test_the_temperature_stays_finite_on_cartpole_before_and_after_macros():
+    # An unreachable target and a huge learning rate: the worst case.
+    overrides = {"entropy_target": 1.0, "learning_rate": 0.3, "log_every": 20, "method": "sequitur"}
+    with trainer_for(short_config("CartPole-v1", overrides, preset="paper")) as trainer:
+        events = advance(trainer, 360)
+    temperatures = {e["step"]: e["temperature"] for e in events if e["event"] == "learning"}
+    assert trainer.agent.action_set.macros
+    assert min(temperatures) < trainer.settings.first_round < max(temperatures)
+    assert all(0 < value <= 10.001 for value in temperatures.values())
+    assert temperatures[360] > trainer.settings.temperature
+
+
+@pytest.mark.parametrize("n_actions", [2, 8])
+def test_the_entropy_target_follows_the_number_of_actions(n_actions):
+    flat = dict.fromkeys(["critic1", "critic2", "actor"], [0.0] * n_actions)
+    online = table(now=flat, next=flat)
+    online.scalars = {"log_temperature": torch.zeros((), requires_grad=True)}
+    learner = SoftActorCritic(Settings(entropy_target=0.75))
+    learner.loss(online, online, BATCH)["loss"].backward()
+    assert online.scalars["log_temperature"].grad == pytest.approx(0.25 * math.log(n_actions))
+
+
+def test_the_actor_does_not_train_a_shared_torso():
+    with trainer_for(short_config()) as trainer:
+        network = trainer.agent.network
+    network(torch.ones(1, 2))["actor"].sum().backward()
+    assert network.heads["actor"].hidden.weight.grad is not None
+    assert all(parameter.grad is None for parameter in network.torsos.parameters())
+
+
+@pytest.mark.parametrize("batch_size", [1, 3])
+def test_the_papers_torso_has_the_values_and_gradients_of_plain_convolutions(batch_size):
+    torso = NatureTorso((47, 62, 4), scale=0.5).to(memory_format=torch.channels_last)
+    images = torch.tensor(np.random.default_rng(0).random((batch_size, 47, 62, 4), np.float32))
+    expected = images.permute(0, 3, 1, 2) * 0.5
+    for layer in (torso.first, torso.second, torso.third):
+        expected = layer(expected).relu()
+    outputs = [torso(images), expected.permute(0, 2, 3, 1).flatten(1)]
+    gradients = [torch.autograd.grad(out.square().sum(), torso.parameters()) for out in outputs]
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*gradients)
+
+
+def test_the_small_torso_is_two_convolutions():
+    torso = SmallTorso((50, 75, 4), scale=1 / 255)
+    images = torch.tensor(
+        np.random.default_rng(0).integers(256, size=(3, 50, 75, 4), dtype=np.uint8)
+    )
+    expected = images.permute(0, 3, 1, 2) / 255
+    for layer in (torso.first, torso.second):
+        kernel = layer.weight.view(layer.out_features, 5, 5, -1).permute(0, 3, 1, 2)
+        expected = functional.conv2d(expected, kernel, layer.bias, stride=5).relu()
+    torch.testing.assert_close(torso(images), expected.permute(0, 2, 3, 1).flatten(1))

@@ -1,0 +1,231 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agrl.envs.observations import Encoder
+from agrl.learners.protocol import Batch
+from agrl.macros.action_set import ActionSet
+from agrl.replay.buffer import Replay
+from agrl.settings import Settings
+
+STACK = 4
+SCREENS = {"kind": "box", "shape": [STACK, 1, 1], "dtype": "uint8", "high": 255}
+
+
+class Tape:
+    """Feeds a replay frames that count up, and keeps every step for the slow oracle."""
+
+    def __init__(self, macros, n_primitives=2, **changes):
+        defaults = Settings(gamma=0.9, n_step=1, batch_size=600, balanced_replay=False)
+        self.settings = replace(defaults, **{"steps": 250, **changes})
+        self.action_set = ActionSet(range(n_primitives), macros)
+        encoder, rng = Encoder(SCREENS, stacked=True), np.random.default_rng(0)
+        self.replay = Replay(encoder, self.action_set, self.settings, rng)
+        self.frames, self.episodes = 0, []
+        self.reset()
+
+    def reset(self):
+        self.state = (self.frames,) * STACK
+        self.frames += 1
+        self.episodes.append([])
+        self.replay.start_episode(np.array([[self.state]], np.uint8))
+
+    def play(self, move, rewards, terminal=False):
+        for offset, reward in enumerate(rewards):
+            before, self.state = self.state, (*self.state[1:], self.frames)
+            self.frames += 1
+            dies = terminal and offset == len(rewards) - 1
+            self.replay.add(move, offset, reward, dies, np.array([[self.state]], np.uint8))
+            primitive = self.action_set.moves[move][offset]
+            self.episodes[-1].append((before, primitive, reward, dies, self.state, move, offset))
+
+    def rows(self):
+        """The distinct rows that replay gives, once every step is indexed."""
+        self.reset()
+        self.replay.restore(self.replay.snapshot() | {"indexed": self.frames - 1})
+        return drawn(self.replay)
+
+    def expected_rows(self):
+        return {
+            row
+            for steps in self.episodes
+            for start in range(len(steps))
+            for move, length in self._moves_at(steps[start:])
+            if (row := self._row(steps[start:], move, length))[0][-1] >= self.replay.steps.oldest
+        }
+
+    def _moves_at(self, steps):
+        chosen, taken = steps[0][5], 1
+        while taken < len(steps) and steps[taken][6]:
+            taken += 1
+        is_decision = steps[0][6] == 0
+        if not self.settings.hindsight:
+            return [(chosen, taken)] if is_decision else []
+        found = {
+            (move, len(macro))
+            for move, macro in enumerate(self.action_set.moves)
+            if tuple(step[1] for step in steps[: len(macro)]) == macro
+            and not any(step[3] for step in steps[: len(macro) - 1])
+        }
+        if is_decision and (steps[taken - 1][3] or taken == len(steps)):
+            found.add((chosen, taken))
+        return found
+
+    def _row(self, steps, move, length):
+        total, discount = 0.0, 1.0
+        for step in steps[: max(length, self.settings.n_step)]:
+            total += discount * step[2]
+            discount *= 0.0 if step[3] else self.settings.gamma
+            if step[3]:
+                break
+        return steps[0][0], move, total, discount, step[4]
+
+
+def drawn(replay, batches=10):
+    return {
+        (tuple(before.ravel().tolist()), move, reward, discount, tuple(after.ravel().tolist()))
+        for _ in range(batches)
+        if (batch := replay.sample()) is not None
+        for before, move, reward, discount, after in zip(*batch, strict=True)
+    }
+
+
+def rows_of(move, rows):
+    return sorted(row for row in rows if row[1] == move)
+
+
+def test_the_target_of_a_three_step_macro():
+    tape = Tape([(0, 1, 0)])
+    tape.play(2, [1, 1, 1])
+    [(_, _, reward, discount, _)] = rows_of(2, tape.rows())
+    batch = Batch(None, None, torch.tensor(reward), torch.tensor(discount), None)
+    assert batch.targets(torch.tensor(10.0)).item() == pytest.approx(10.0)
+
+
+def test_the_authors_target_has_one_discount_for_the_whole_macro():
+    tape = Tape([(0, 1, 0)], discount_within_macros=False)
+    tape.play(2, [1, 1, 1])
+    assert rows_of(2, tape.rows())[0][2:4] == pytest.approx((3, 0.9))
+
+
+def test_a_time_limit_inside_a_macro_keeps_the_bootstrap_and_the_real_last_frame():
+    tape = Tape([(0, 1, 1, 0)])
+    tape.play(2, [1, 1])
+    tape.reset()
+    tape.play(1, [1])
+    tape.play(0, [1])
+    [(before, _, reward, discount, after)] = rows_of(2, tape.rows())
+    assert (before, after) == ((0, 0, 0, 0), (0, 0, 1, 2))
+    assert (reward, discount) == pytest.approx((1.9, 0.9**2))
+
+
+def test_a_macro_learns_of_a_lost_life():
+    tape = Tape([(0, 1, 1, 0)])
+    tape.play(2, [0, 1], terminal=True)
+    tape.play(1, [1])
+    tape.play(0, [1])
+    assert [row[2:4] for row in rows_of(2, tape.rows())] == [pytest.approx((0.9, 0))]
+
+
+@pytest.mark.parametrize(("hindsight", "n_rows"), [(True, 0), (False, 1)])
+def test_an_abandoned_macro_has_a_row_only_without_hindsight(hindsight, n_rows):
+    tape = Tape([(0, 1, 1, 0)], hindsight=hindsight)
+    tape.play(2, [0, 0])
+    tape.play(0, [0])
+    assert len(rows_of(2, tape.rows())) == n_rows
+
+
+@pytest.mark.parametrize(("hindsight", "n_rows"), [(True, 9), (False, 4)])
+def test_the_example_of_appendix_a(hindsight, n_rows):
+    tape = Tape([(0, 1, 0, 1)], hindsight=hindsight)
+    for move in (0, 2, 0, 1):
+        tape.play(move, [0] * len(tape.action_set[move]))
+    assert len(tape.rows()) == n_rows
+
+
+def test_old_steps_are_relabelled_when_macros_arrive():
+    tape = Tape([])
+    for move in (0, 1, 0, 1):
+        tape.play(move, [0])
+    tape.rows()
+    tape.action_set.extend([(0, 1)])
+    tape.replay.relabel()
+    assert [row[0][-1] for row in rows_of(2, drawn(tape.replay))] == [0, 2]
+
+
+@pytest.mark.parametrize(("clip", "expected"), [(True, 1 - 0.9), (False, 5 - 0.9 * 3)])
+def test_rewards_are_clipped_step_by_step(clip, expected):
+    tape = Tape([(0, 1)], clip_rewards=clip)
+    tape.play(2, [5, -3])
+    assert rows_of(2, tape.rows())[0][2] == pytest.approx(expected)
+
+
+def lopsided(**changes):
+    tape = Tape([(1, 1), (2, 2, 2)], n_primitives=3, **changes)
+    for move in [1, 1, *[0] * 90, 2]:
+        tape.play(move, [0])
+    tape.reset()
+    return tape.replay
+
+
+def test_a_balanced_batch_is_full_and_shared_among_the_moves_with_rows():
+    replay, favoured = lopsided(balanced_replay=True, batch_size=10), set()
+    for _ in range(20):
+        shares = Counter(replay.sample().action.tolist())
+        assert sorted(shares) == [0, 1, 2, 3]
+        assert sorted(shares.values()) == [2, 2, 3, 3]
+        favoured |= {move for move, share in shares.items() if share == 3}
+    assert favoured == {0, 1, 2, 3}
+
+
+def test_a_plain_batch_follows_the_rows():
+    assert np.mean(lopsided(batch_size=5000).sample().action == 0) == pytest.approx(
+        90 / 94, abs=0.01
+    )
+
+
+@settings(max_examples=60)
+@given(
+    seed=st.integers(0, 10**6),
+    capacity=st.sampled_from([3, 11, 40, 250]),
+    hindsight=st.booleans(),
+    n_step=st.sampled_from([1, 3]),
+)
+def test_rows_agree_with_brute_force_as_the_ring_wraps(seed, capacity, hindsight, n_step):
+    """No row mixes old and new steps, or two episodes, and none is missing."""
+    macros = [(0, 0), (0, 1, 0), (1, 1, 1, 1, 0)]
+    changes = {"hindsight": hindsight, "n_step": n_step, "replay_size": capacity}
+    tape = Tape(macros, gamma=0.5, **changes)  # halves are exact in floating point
+    rng = np.random.default_rng(seed)
+    while tape.frames < 120:
+        move = int(rng.integers(5))
+        length = len(tape.action_set[move])
+        taken = length if rng.random() < 0.6 else rng.integers(1, length + 1)
+        tape.play(move, rng.integers(-1, 2, taken).tolist(), terminal=rng.random() < 0.1)
+        if rng.random() < 0.1:
+            tape.reset()
+        tape.replay.sample()
+
+    indexed_as_it_went = drawn(tape.replay)
+    tape.replay.relabel()
+    assert drawn(tape.replay) == indexed_as_it_went
+    rows = tape.rows()
+    assert rows == tape.expected_rows()
+    assert {row for row in indexed_as_it_went if row[0][-1] >= tape.replay.steps.oldest} <= rows
+
+
+@pytest.mark.parametrize("crop", [75, 84])
+def test_an_atari_step_takes_under_8_kb_and_the_ring_fits_the_run(crop):
+    encoder = Encoder(SCREENS | {"shape": [4, 84, 84]}, stacked=True, crop=crop)
+    action_set = ActionSet(range(18), [(0,) * length for length in range(2, 102)])
+    run = Settings(steps=5_000)
+    replay = Replay(encoder, action_set, run, np.random.default_rng(0))
+    holders = [vars(replay), vars(replay._rows), replay.steps._columns]
+    size = sum(getattr(value, "nbytes", 0) for holder in holders for value in holder.values())
+    assert crop**2 < size / run.steps < 8_000
+    assert Replay.bytes_needed(encoder, run, len(action_set)) == pytest.approx(size, rel=0.001)

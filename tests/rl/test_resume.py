@@ -1,0 +1,178 @@
+"""Real processes are stopped by real signals, and must end as an unbroken run does."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from rl import processes
+from rl.toys import advance, outcome, short_command, short_config, trainer_for
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from agrl.cli import main
+from agrl.runner import resume
+from agrl.runs.checkpoint import Checkpoint
+from agrl.runs.folder import RunFolder
+from agrl.runs.metrics import read_metrics
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def harmed(folder, tmp_path):
+    def run(*harm, flags=(), **overrides):
+        command = short_command(folder, *flags, **overrides)
+        return processes.run(command, tmp_path / "log", *harm)
+
+    return run
+
+
+def resumed(folder):
+    resume(folder)
+    assert not (folder / "checkpoint").exists()
+    assert not list(folder.glob("*.partial"))
+    return outcome(folder)
+
+
+@pytest.mark.parametrize(
+    ("number", "step"),
+    [(signal.SIGINT, 0), (signal.SIGINT, 99), (signal.SIGTERM, 183), (signal.SIGTERM, 359)],
+)
+def test_a_signal_saves_the_very_step(number, step, harmed, folder, unbroken):
+    status, printed = harmed(processes.signal_at_step, number, step)
+    assert status == 128 + number
+    assert f"Saved at step {step + 1}. Go on with: agrl resume {folder}" in printed
+    assert "Traceback" not in printed
+    assert resumed(folder) == outcome(unbroken)
+
+
+def test_a_sigterm_that_arrives_twice_still_saves(harmed):
+    assert "Saved at step 21." in harmed(processes.signal_twice_at_step, signal.SIGTERM, 20)[1]
+
+
+@pytest.mark.parametrize(("evaluation", "step"), [(1, 150), (3, 360)])
+def test_a_signal_during_an_evaluation(evaluation, step, harmed, folder, unbroken):
+    _, printed = harmed(processes.signal_in_evaluation, signal.SIGTERM, evaluation)
+    assert f"Saved at step {step}." in printed
+    assert resumed(folder) == outcome(unbroken)
+
+
+@pytest.mark.parametrize("step", [50, 209, 305])
+def test_kill_between_checkpoints(step, harmed, folder, unbroken):
+    assert harmed(processes.signal_at_step, signal.SIGKILL, step)[0] == -signal.SIGKILL
+    assert (folder / "checkpoint").exists() == (step >= 70)
+    assert resumed(folder) == outcome(unbroken)
+
+    episodes = [e for e in read_metrics(folder / "metrics.jsonl") if e["event"] == "episode"]
+    curve = EventAccumulator(str(folder)).Reload().Scalars("episode/score")
+    assert [point.step for point in curve] == [episode["step"] for episode in episodes]
+    assert [point.value for point in curve] == pytest.approx([e["score"] for e in episodes])
+
+
+def test_kill_at_every_write(harmed, folder):
+    small = {"steps": 90, "first_round": 50, "checkpoint_every": 35, "replay_size": 20}
+    assert harmed(**small)[0] == 0
+    expected = outcome(folder)
+    for count in range(1, 100):
+        shutil.rmtree(folder)
+        status, _ = harmed(processes.kill_at_write, count, **small)
+        if status == 0:
+            break
+        assert status == -signal.SIGKILL
+        if not (folder / "config.json").exists():
+            assert main(short_command(folder, **small)) == 0
+        assert resumed(folder) == expected, f"killed at write {count}"
+    assert status == 0
+    assert count > 20
+
+
+@pytest.mark.parametrize(
+    "harm", [(processes.limit_file_size_at_step, 12_000, 150), (processes.no_space_at_write, 24)]
+)
+def test_a_full_disk_leaves_the_last_checkpoint_whole(harm, harmed, folder, unbroken, caplog):
+    status, printed = harmed(*harm)
+    assert status == 1
+    assert "make room" in printed
+    assert "Traceback" not in printed
+    with caplog.at_level("INFO", "agrl"):
+        assert resumed(folder) == outcome(unbroken)
+    assert "from step 140" in caplog.text
+
+
+def test_a_run_that_is_stopped_again_and_again(harmed, folder, unbroken, tmp_path):
+    harmed(processes.signal_at_step, signal.SIGTERM, 40)
+    for number, step in [(signal.SIGKILL, 120), (signal.SIGINT, 201), (signal.SIGKILL, 290)]:
+        harm = (processes.signal_at_step, number, step)
+        assert processes.run(["resume", str(folder)], tmp_path / "log", *harm)[0] != 0
+    assert resumed(folder) == outcome(unbroken)
+
+
+def test_a_borrowed_torso_is_not_needed_after_a_checkpoint(harmed, folder, finished):
+    flags = ["--agent", "ddqn", "--torso", str(finished), "--no-transfer"]
+    harmed(flags=flags)
+    expected = outcome(folder)
+    shutil.rmtree(folder)
+    harmed(processes.signal_at_step, signal.SIGTERM, 80, flags=flags)
+    shutil.rmtree(finished)
+    assert resumed(folder) == expected
+
+
+def test_an_environment_that_does_not_replay_gets_a_new_episode(harmed, folder, caplog):
+    harmed(processes.signal_at_step, signal.SIGTERM, 120, **{"env.seeded": False})
+    assert resumed(folder)["result"]["steps"] == 360
+    assert "does not replay from its seed" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"agent": "ddqn", "hindsight": False},
+        {"preset": "paper", "macros": "repeat"},
+        {"env": "rl.toys:ChannelsLast-v0", "preset": "paper", "agent": "ddqn", "macros": "repeat"},
+        {"env": "ALE/Qbert-v5"},  # with sticky actions
+    ],
+    ids=str,
+)
+def test_a_checkpoint_holds_the_whole_trainer(fields, tmp_path):
+    config = short_config(**fields)
+    with trainer_for(config) as first, trainer_for(config) as second:
+        advance(first, 173)
+        Checkpoint(tmp_path).save(first, {})
+        Checkpoint(tmp_path).load(second)
+        assert advance(second, 130) == advance(first, 130)
+
+
+def test_two_processes_cannot_write_one_folder(harmed, folder, unbroken, tmp_path):
+    harmed(processes.signal_at_step, signal.SIGTERM, 80)
+    with RunFolder(folder).locked():
+        status, printed = processes.run(["resume", str(folder)], tmp_path / "log")
+    assert status == 1
+    assert "another process is training" in printed
+    assert resumed(folder) == outcome(unbroken)
+
+
+@pytest.mark.parametrize("name", ["checkpoint/state.*", "checkpoint/steps-*", "metrics.jsonl"])
+def test_a_damaged_checkpoint_is_named(name, harmed, folder, capsys):
+    harmed(processes.signal_at_step, signal.SIGTERM, 80)
+    path = next(folder.glob(name))
+    path.write_bytes(path.read_bytes()[:100])
+    assert main(["resume", str(folder)]) == 1
+    assert str(path) in capsys.readouterr().err
+
+
+def test_ctrl_c_from_outside(folder):
+    command = [sys.executable, "-m", "agrl", *short_command(folder, steps=10**7)]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        assert any("Round 1" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        printed = process.stderr.read()
+    assert process.returncode == 130
+    assert "Saved at step" in printed
+    assert "Traceback" not in printed

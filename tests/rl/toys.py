@@ -1,0 +1,158 @@
+"""Small environments and short runs. A process finds them as `rl.toys:Id`."""
+
+import json
+from typing import ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+import agrl
+from agrl.plan import resolve
+from agrl.runner import new_trainer
+from agrl.storage import read_arrays
+
+CHAIN_LENGTH = 4
+
+
+class Chain(gym.Env):
+    """Four steps to the end whatever is played. Each pays its action, 0 or 1."""
+
+    observation_space = spaces.Discrete(CHAIN_LENGTH + 1)
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.position = 0
+        return 0, {}
+
+    def step(self, action):
+        assert self.position < CHAIN_LENGTH, "stepped after the end"
+        self.position += 1
+        return self.position, float(action), self.position == CHAIN_LENGTH, False, {}
+
+
+class Walk(gym.Env):
+    """A noisy walk with actions -1, 0 and 1. It writes every observation into one array."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (2,), np.float32)
+    action_space = spaces.Discrete(3, start=-1)
+    on_step: ClassVar = []  # functions of the environment and the action
+
+    def __init__(self, seeded=True, poison=None):
+        self.seeded, self.poison = seeded, poison
+        self.observation = np.zeros(2, np.float32)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.noise = self.np_random if self.seeded else np.random.default_rng()
+        self.observation[:] = self.noise.normal(), 0
+        return self.observation, {}
+
+    def step(self, action):
+        assert action in (-1, 0, 1)
+        for hook in self.on_step:
+            hook(self, action)
+        self.observation += 0.3 * action + self.noise.normal(0, 0.3), 0.01
+        reward = np.nan if self.poison == "reward" else float(self.observation[0])
+        if self.poison == "observation":
+            self.observation[1] = np.nan
+        return self.observation, reward, bool(abs(self.observation[0]) > 4), False, {}
+
+
+class Noise(gym.Env):
+    """Random observations from any space."""
+
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, space):
+        self.observation_space = space
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        return self.observation_space.sample(), float(action), False, False, {}
+
+
+SPACES = {
+    "ChannelsFirst": spaces.Box(0, 255, (3, 40, 60), np.uint8),
+    "ChannelsLast": spaces.Box(0, 255, (40, 60, 3), np.uint8),
+    "Grey": spaces.Box(0, 1, (20, 30), np.float32),
+    "Stacked": spaces.Box(0, 255, (2, 20, 30, 3), np.uint8),
+    "Grid": spaces.Box(0, 1, (5, 5, 2), np.bool_),
+    "Scalar": spaces.Box(-1, 1, (), np.float64),
+    "Discrete": spaces.Discrete(5, start=-2),
+    "Binary": spaces.MultiBinary(4),
+    "Nested": spaces.Dict(
+        [
+            ("b", spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 9, (2,))])),
+            ("a", spaces.Discrete(3)),
+        ]
+    ),
+}
+
+if "Chain-v0" not in gym.registry:
+    gym.register("Chain-v0", Chain)
+    gym.register("Walk-v0", Walk, max_episode_steps=37)
+    gym.register("Text-v0", Noise, kwargs={"space": spaces.Text(5)})
+    for name, space in SPACES.items():
+        gym.register(f"{name}-v0", Noise, max_episode_steps=20, kwargs={"space": space})
+
+WALK = "rl.toys:Walk-v0"
+# Two rounds, at steps 100 and 200, in a ring that wraps, with evaluations and checkpoints between.
+SHORT_RUN = {
+    "steps": 360,
+    "eval_episodes": 2,
+    "rounds": 2,
+    "hidden_units": 16,
+    "batch_size": 8,
+    "replay_size": 150,
+    "warmup_steps": 30,
+    "first_round": 100,
+    "round_every": 100,
+    "greedy_every": 10,
+    "greedy_max_steps": 25,
+    "random_steps_after_round": 10,
+    "target_sync_every": 50,
+    "abandon_warmup": 5,
+    "abandon_window": 40,
+    "checkpoint_every": 70,
+    "log_every": 60,
+    "eval_every": 150,
+    "interim_eval_episodes": 1,
+}
+
+
+def short_config(env=WALK, overrides=(), **fields):
+    settings = {key: value for key, value in SHORT_RUN.items() if key not in fields}
+    return agrl.Config(env, device="cpu", overrides=settings | dict(overrides), **fields)
+
+
+def short_command(out, *flags, **overrides):
+    settings = [f"{key}={value}" for key, value in (SHORT_RUN | overrides).items()]
+    return ["train", WALK, "--device", "cpu", "--out", str(out), *flags, "--set", *settings]
+
+
+def trainer_for(config):
+    return new_trainer(resolve(config), "cpu")
+
+
+def advance(trainer, steps):
+    return [event for _ in range(steps) for event in trainer.advance()]
+
+
+def weights_of(folder):
+    return read_arrays(folder / "model.safetensors")["agent"]["weights"]
+
+
+def outcome(folder):
+    """All that a run leaves behind, less the time that it took."""
+    return {
+        "weights": {name: array.tobytes() for name, array in weights_of(folder).items()},
+        "result": json.loads((folder / "result.json").read_text()) | {"cpu_seconds": None},
+        "macros": (folder / "macros.json").read_text(),
+        "metrics": (folder / "metrics.jsonl").read_text(),
+    }
