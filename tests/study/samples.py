@@ -10,7 +10,6 @@ from agrl.study.identity import RunId
 
 # On a two-disk Hanoi these reach a grammar round, and take a fraction of a second.
 TINY = {"eval_episodes": 1, "eval_max_steps": 20, "hidden_units": 8, "env.disks": 2}
-TINY_FLAGS = ["--env", "hanoi", "--set", *(f"{key}={value}" for key, value in TINY.items())]
 
 
 def result(**changes):

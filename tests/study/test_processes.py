@@ -15,14 +15,15 @@ from pathlib import Path
 
 import psutil
 import pytest
-from study.samples import TINY, TINY_FLAGS, wait_for, workers_under
+from study.braked import ENV
+from study.samples import TINY, wait_for, workers_under
 
 import agrl
 from agrl.cli import main
 from agrl.study.table import read_table
 
-STEPS = 1200
-FLAGS = [*TINY_FLAGS, "checkpoint_every=100", "--steps", str(STEPS), "--workers", "1"]
+SETTINGS = TINY | {"steps": 1200, "checkpoint_every": 40}
+FLAGS = ["--env", ENV, "--workers", "1", "--set", *(f"{k}={v}" for k, v in SETTINGS.items())]
 STATE = "*/*/checkpoint/state.safetensors"
 
 
@@ -49,16 +50,22 @@ def starting_steps(folder):
     return [int(step) for step in re.findall(r"from step (\d+)", (folder / "log.txt").read_text())]
 
 
+@pytest.fixture
+def brake(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
+    monkeypatch.setenv("BRAKE", str(brake := tmp_path / "brake"))
+    brake.touch()
+    return brake
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     out = tmp_path_factory.mktemp("unbroken")
-    agrl.train(
-        agrl.Config("hanoi", steps=STEPS, out=out, overrides=TINY | {"checkpoint_every": 100})
-    )
+    agrl.train(agrl.Config(ENV, out=out, overrides=SETTINGS))
     return (out / "metrics.jsonl").read_text()
 
 
-def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, unbroken):
+def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, brake, unbroken):
     out, log = tmp_path / "out", tmp_path / "log"
 
     def checkpoint():
@@ -81,8 +88,9 @@ def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, unbr
     assert "FAILED: its process was ended by signal 9" in log.read_text()
     assert "Traceback" not in log.read_text()
 
+    brake.unlink()
     assert main(["sweep", *FLAGS, "--out", str(out)]) == 0
-    (folder,) = out.glob("hanoi/sac*")
+    (folder,) = out.glob("*/sac*")
     saved = re.findall(r"Saved at step (\d+)", (folder / "log.txt").read_text())
     assert starting_steps(folder)[:3] == [0, *map(int, saved)]
     assert (folder / "metrics.jsonl").read_text() == unbroken
@@ -91,7 +99,7 @@ def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, unbr
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, brake):
     """A Ray head that is kept to loopback, started as docs/sweeps.md says."""
     pytest.importorskip("ray")
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
@@ -127,7 +135,7 @@ def addresses_in_use(pid):
 
 
 def test_on_ray_a_killed_worker_costs_only_the_steps_since_its_checkpoint(
-    tmp_path, cluster, unbroken
+    tmp_path, cluster, brake, unbroken
 ):
     head, address, environment = cluster
     out, log = tmp_path / "out", tmp_path / "log"
@@ -138,12 +146,13 @@ def test_on_ray_a_killed_worker_costs_only_the_steps_since_its_checkpoint(
         assert not Path(worker.cmdline()[-1]).is_relative_to(tmp_path)
         for process in (worker.parent(), worker):
             process.kill()
+        brake.unlink()
         addresses = addresses_in_use(head.pid)
         assert sweep.wait() == 0, log.read_text()
     assert addresses
     assert all(each.is_loopback for each in addresses)
     assert "Lost the Ray worker" in log.read_text()
-    (folder,) = out.glob("hanoi/sac*")
+    (folder,) = out.glob("*/sac*")
     first, second = starting_steps(folder)
     assert first == 0 < second
     assert (folder / "metrics.jsonl").read_text() == unbroken

@@ -7,6 +7,8 @@ from study.samples import TINY, result, write_run
 import agrl
 from agrl.cli import main
 from agrl.study.report import figures
+from agrl.study.report.arms import group
+from agrl.study.report.loading import load_runs
 from agrl.study.table import add_row
 
 
@@ -83,6 +85,15 @@ def test_each_variant_is_set_against_the_nearest_base(tmp_path):
         {"variant": "hindsight=False", "score": 300},
     )
     assert "| Qbert | +200% | +50% | +28% |" in report(tmp_path, table)
+
+
+@pytest.mark.parametrize(
+    ("variants", "label"),
+    [(["", "torso=a"], "AG-SAC (frozen torso)"), (["torso=a", "torso=b"], "AG-SAC (torso=b)")],
+)
+def test_a_torso_is_named_only_where_there_are_several(tmp_path, variants, label):
+    runs, _ = load_runs([table_of(tmp_path, *({"variant": variant} for variant in variants))])
+    assert group(runs)[-1].label == label
 
 
 def test_the_points_of_the_curves(tmp_path, monkeypatch):

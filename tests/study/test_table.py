@@ -76,7 +76,9 @@ def test_a_table_saved_by_a_spreadsheet_is_read_and_added_to(table, content):
 
 
 def test_retyped_names_still_name_the_run(table):
-    table.write_bytes(PLAIN.replace("sac,fast,grammar,", "SAC,Fast,grammar,k=3\xa0mdl=False").encode())
+    table.write_bytes(
+        PLAIN.replace("sac,fast,grammar,", "SAC,Fast,grammar,k=3\xa0mdl=False").encode()
+    )
     assert recorded_runs(table) == {RunId.of(result(variant="k=3 mdl=False"))}
 
 

@@ -85,5 +85,8 @@ def _label(recipe: Recipe, recipes: list[Recipe]) -> str:
         details.append(f"{recipe.preset} preset")
     if any(other.steps != recipe.steps for other in recipes):
         details.append(f"{recipe.steps:,} steps")
-    details += [part for part in recipe.variant if part not in shared_variant(recipes)]
+    torsos = {part for other in recipes for part in other.variant if part.startswith("torso=")}
+    for part in recipe.variant:
+        if part not in shared_variant(recipes):
+            details.append("frozen torso" if torsos == {part} else part)
     return f"{name} ({', '.join(details)})" if details else name
