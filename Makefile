@@ -10,8 +10,9 @@ KERNELS := $(wildcard grammar/_core/*.pyx grammar/_core/*.pxd)
 .PHONY: demo test lint bench test-checked check-install check-release
 
 demo: $(VENV)/compiled
-	echo bafbcdbafecfbafbcdbcfecdbafbcdb | $(BIN)/grammar induce --tokens chars --per-line
-	$(BIN)/agrl train Qbert --steps 10000 --eval-episodes 5
+	printf bafbcdbafecfbafbcdbcfecdbafbcdb | $(BIN)/grammar induce --output $(VENV)/demo.json >/dev/null
+	$(BIN)/grammar show $(VENV)/demo.json
+	$(BIN)/agrl train Qbert --agent ddqn --steps 10000 --rounds 3 --eval-episodes 5
 
 test: $(VENV)/compiled $(VENV)/tools
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -p no:benchmark $(ARGS)
