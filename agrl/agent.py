@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -65,6 +66,14 @@ class Agent:
         self.network.freeze_torsos(weights)
         self._frozen_torso = weights
 
+    def check_fits(self, env: gym.Env[Any, Any]) -> None:
+        space = Encoder.of(env, block=1).arguments["space"]
+        if Controls.of(env) != self.controls or space != self.encoder.arguments["space"]:
+            raise InputError(
+                f"the actions or observations of {self.plan.env} have changed since this agent was "
+                "trained; use the earlier version of the environment"
+            )
+
     def look(self, state: NDArray[Any]) -> Outputs:
         return Outputs(self.network, torch.from_numpy(state[np.newaxis]).to(self._device))
 
@@ -101,4 +110,5 @@ class TrainedAgent:
     def act(self, observation: Any) -> int:
         """The index in `action_set` of the best move for one observation."""
         agent = self._agent
+        agent.encoder.check(observation)
         return agent.learner.choose(agent.look(agent.encoder.state(observation)), None)

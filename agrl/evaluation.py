@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from agrl.agent import Agent
-from agrl.envs.controls import Controls
 from agrl.envs.game import Game
-from agrl.envs.observations import Encoder
-from agrl.errors import InputError
+from agrl.envs.making import frame_limit
 from agrl.player import Exploration, Player, Turn
 
 
@@ -30,12 +28,8 @@ def evaluate(
     chosen, abandoned, steps = np.zeros((3, len(agent.action_set)), np.int64)
     scores, capped = [], 0
     with plan.make_env(render) as env:
-        space = Encoder.of(env, block=1).arguments["space"]
-        if Controls.of(env) != agent.controls or space != agent.encoder.arguments["space"]:
-            raise InputError(
-                f"the actions or observations of {plan.env} have changed since this agent was "
-                "trained; evaluate it with the earlier version of the environment"
-            )
+        agent.check_fits(env)
+        max_frames = frame_limit(env, settings.eval_max_steps * agent.controls.frame_skip)
         game = Game(env, agent.encoder, plan.generator(f"evaluation episodes {seed}"))
         for _ in range(episodes):
             game.reset()
@@ -50,13 +44,13 @@ def evaluate(
                     abandoned[turn.abandoned] += 1
                 watch(game, turn)
             scores.append(game.score)
-            capped += not game.over
+            capped += not game.terminated
 
     lengths = [len(move) for move in agent.action_set]
     return {
         "score": sum(scores) / episodes,
         "scores": scores,
-        "max_frames": settings.eval_max_steps * agent.controls.frame_skip,
+        "max_frames": max_frames,
         "capped_episodes": capped,
         "n_macros": len(agent.action_set.macros),
         "attempted_move_length": float(chosen @ lengths / chosen.sum()),

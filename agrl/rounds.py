@@ -62,6 +62,8 @@ class Rounds:
 
     def take_episodes(self, step: int) -> list[Episode]:
         """The no-exploration episodes since the last round, newest first so that they win ties."""
+        if len(self._episodes) >= self._settings.best_episodes:
+            self._recording = None  # where every step costs, a stub would have the best score
         self._stop_recording(step)
         episodes, self._episodes = self._episodes, []
         return episodes[::-1]
@@ -70,8 +72,13 @@ class Rounds:
         """Plan the next round. Until there are macros, there is always another."""
         self.held += 1
         self._last_round = step
-        goes_on = self.held < self._wanted or not has_macros
-        self._next_round = step + self._interval if goes_on else None
+        self._next_round = step + self._interval
+        if self.held >= self._wanted and has_macros:
+            self._next_round = None
+        elif self._next_round >= self._settings.steps:
+            # One last try, while its macros can still be learned, if an episode fits before it.
+            wait = (self._settings.steps - step) // 2
+            self._next_round = step + wait if wait >= self._settings.greedy_max_steps else None
 
     def snapshot(self) -> dict[str, Any]:
         return {
@@ -90,7 +97,9 @@ class Rounds:
     def _last_call(self) -> int | None:
         if self._next_round is None or self._next_round >= self._settings.steps:
             return None
-        half_the_wait = (self._next_round - self._last_round + 1) // 2
+        # Before the warm-up ends, the network has learned nothing to show.
+        warm = self._settings.warmup_steps if self._settings.warmup_steps < self._next_round else 0
+        half_the_wait = (self._next_round - max(self._last_round, warm) + 1) // 2
         return self._next_round - min(self._settings.greedy_max_steps, half_the_wait)
 
     def _stop_recording(self, step: int) -> None:

@@ -23,7 +23,7 @@ from agrl.replay.memory import check_fits
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import Metrics
-from agrl.runs.model import borrow_torso, write_agent
+from agrl.runs.model import borrow_torso, read_agent, write_agent
 from agrl.runs.signals import Stopped, StopRequest, deferred_signals
 from agrl.storage import write_json
 from agrl.training import Trainer
@@ -67,6 +67,8 @@ def resume(path: Path, device: str | None = None, progress: Progress | None = No
             log.info("%s has already finished.", path)
             return result
         with new_trainer(plan, device or plan.device, restoring=checkpoint.exists()) as trainer:
+            if folder.model.exists():
+                read_agent(folder).check_fits(trainer.game.env)
             return _Run(trainer, folder, progress).to_the_end()
 
 
@@ -123,7 +125,8 @@ class _Run:
                 metrics.write(event)
                 if event["event"] == "round":
                     self._write_macros()
-            if trainer.step % settings.checkpoint_every == 0 and trainer.step < settings.steps:
+            # The last step too, so that a failure in the final evaluation loses no training.
+            if trainer.step % settings.checkpoint_every == 0 or trainer.step == settings.steps:
                 self._save(metrics)
             if self._progress is not None:
                 self._progress(trainer.step, settings.steps)

@@ -62,8 +62,8 @@ class Video:
             image = env.render()
         except gym.error.Error as error:  # such as a drawing library that is missing
             raise RunError(f"{problem} ({error})") from error
-        if not isinstance(image, np.ndarray) or image.ndim != 3:
-            raise RunError(f"{problem}, so leave out --video")
+        if not isinstance(image, np.ndarray) or image.shape[2:] != (3,) or image.dtype != np.uint8:
+            raise RunError(f"{problem} in RGB of uint8, so leave out --video")
         height = 2 * max(1, round(image.shape[0] * _WIDTH / image.shape[1] / 2))  # even, for codecs
         return cv2.resize(image, (_WIDTH, height), interpolation=cv2.INTER_NEAREST)
 

@@ -1,6 +1,5 @@
 """An environment as the agent sees it, which can be brought back to any step."""
 
-import math
 import zlib
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from agrl.envs.observations import Encoder
 from agrl.errors import RunError
 
 _RESET = -1
+_MAX_REWARD = float(np.finfo(np.float32).max)
 # Seeding reloads an Atari cartridge, which costs as much as hundreds of steps. So Atari
 # episodes share a seed until the tape that leads from it to the present is this long.
 _TAPE_LENGTH = 5_000
@@ -35,6 +35,7 @@ class Game:
         self.env = env
         self.state: NDArray[Any] = np.zeros(encoder.state_shape, encoder.dtype)
         self.over = True
+        self.terminated = False  # over by the rules of the game, and not by a time limit
         self.score = 0.0
         self.length = 0
         self._encoder = encoder
@@ -52,9 +53,11 @@ class Game:
     def step(self, primitive: int) -> Outcome:
         observation, reward, terminated, truncated, info = self.env.step(self._actions[primitive])
         reward = float(reward)
-        if not math.isfinite(reward):
-            raise RunError(f"the environment gave the reward {reward}; rewards must be finite")
-        self.over = bool(terminated or truncated)
+        if not abs(reward) <= _MAX_REWARD:
+            raise RunError(
+                f"the environment gave the reward {reward}; rewards must be finite as float32"
+            )
+        self.over, self.terminated = bool(terminated or truncated), bool(terminated)
         self.score += reward
         self.length += 1
         self._observe(primitive, observation)
@@ -72,21 +75,31 @@ class Game:
         """Play the tape again. If that leads elsewhere, end the episode and return False."""
         self._rng.bit_generator.state = snapshot["rng"]
         self._seed, self._tape, self._checksum = snapshot["seed"], [], 0
-        for entry in snapshot["tape"].tolist():
+        tape = snapshot["tape"].tolist()
+        try:
+            self._play(tape)
+        except Exception as error:  # an environment may raise anything
+            raise RunError(
+                f"the environment failed as its recent steps were played again "
+                f"({type(error).__name__}: {error}). The checkpoint is kept; mend that and resume"
+            ) from error
+        if self._checksum == snapshot["checksum"]:
+            return True
+        self.over, self._tape = True, []
+        return False
+
+    def _play(self, tape: list[int]) -> None:
+        for entry in tape:
             if entry == _RESET:
                 self._reset()
             elif self.over:
                 break
             else:
                 self.step(entry)
-        if self._checksum == snapshot["checksum"]:
-            return True
-        self.over, self._tape = True, []
-        return False
 
     def _reset(self) -> None:
         observation, _ = self.env.reset(seed=None if self._tape else self._seed)
-        self.over, self.score, self.length = False, 0.0, 0
+        self.over, self.terminated, self.score, self.length = False, False, 0.0, 0
         self._observe(_RESET, observation)
 
     def _observe(self, entry: int, observation: Any) -> None:

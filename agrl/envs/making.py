@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
+from ale_py.env import AtariEnv
 from gymnasium.envs.registration import EnvSpec
 
 from agrl.envs import atari
@@ -51,6 +52,14 @@ def make_env(
             "wrap the environment to discretise it, and register the result"
         )
     return env
+
+
+def frame_limit(env: gym.Env[Any, Any], cap: int) -> int:
+    """The most frames that a game can last: `cap`, or the environment's own limit if lower."""
+    limits = [cap, env.spec and env.spec.max_episode_steps]
+    if isinstance(env.unwrapped, AtariEnv):
+        limits.append(env.unwrapped.ale.getInt("max_num_frames_per_episode"))
+    return min(limit for limit in limits if limit)
 
 
 def _make_atari(name: str, arguments: dict[str, Any], settings: Settings) -> gym.Env[Any, Any]:

@@ -46,6 +46,14 @@ class Encoder:
             return cls(space, stacked=True, crop=space["shape"][-1] // block * block)
         return cls(space)
 
+    def check(self, observation: Any) -> None:
+        """Refuse what `state` would silently misread. Too slow for every step of training."""
+        if isinstance(self._space, spaces.Discrete | spaces.MultiDiscrete):
+            if not self._space.contains(observation):
+                raise InputError(f"expected an observation from {self._space}, not {observation!r}")
+        elif self.dtype == np.uint8 and np.any(np.asarray(observation) % 1):
+            raise InputError("expected an observation of whole numbers; do not scale it first")
+
     def state(self, observation: Any) -> NDArray[Any]:
         if self._raw_shape is None:
             return np.asarray(spaces.flatten(self._space, observation), self.dtype)

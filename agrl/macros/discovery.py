@@ -58,7 +58,8 @@ def _read(episodes: Any) -> tuple[list[Any], list[float] | None]:
     """Each episode's actions, and their returns if all of them carry rewards."""
     if hasattr(episodes, "iterate_episodes"):
         episodes = episodes.iterate_episodes()
-    if not isinstance(episodes, Iterable) or isinstance(episodes, str | bytes | Mapping | Set):
+    misleads = isinstance(episodes, str | bytes | Mapping | Set) or hasattr(episodes, "columns")
+    if misleads or not isinstance(episodes, Iterable):
         raise InputError(
             "episodes must be a list with a sequence of actions for each episode, or a Minari "
             f"dataset, not a {type(episodes).__name__}"

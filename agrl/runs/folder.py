@@ -89,4 +89,7 @@ class RunFolder:
                 raise InputError(f"{self.config}: {error}") from None
 
     def read_result(self) -> dict[str, Any]:
-        return read_json(self.result)
+        result = read_json(self.result)
+        if missing := {"env", "score", "scores"} - result.keys():
+            raise InputError(f"{self.result} has no {min(missing)!r}; restore it from a copy")
+        return result

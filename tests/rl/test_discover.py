@@ -6,6 +6,7 @@ import ale_py
 import gymnasium as gym
 import minari
 import numpy as np
+import pandas as pd
 import pytest
 from minari.data_collector import EpisodeBuffer
 from shared_data import shared_file
@@ -116,3 +117,8 @@ def test_private_eye_is_replayed_in_under_a_third_of_its_decisions():
     print(f"{score} points in {len(moves)} of {len(actions)} decisions")
     assert score == 100_400
     assert len(moves) < len(actions) / 3
+
+
+def test_a_data_frame_is_not_read_as_its_column_names():
+    with pytest.raises(ValueError, match="not a DataFrame"):
+        agrl.discover(pd.DataFrame({"step": [0, 1], "steps": [1, 0]}))

@@ -8,11 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from gymnasium.spaces import Discrete
 from rl import processes
-from rl.toys import advance, outcome, short_command, short_config, trainer_for
+from rl.toys import Walk, advance, outcome, short_command, short_config, trainer_for
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agrl.cli import main
+from agrl.errors import RunError
 from agrl.runner import resume
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
@@ -176,3 +178,17 @@ def test_ctrl_c_from_outside(folder):
     assert process.returncode == 130
     assert "Saved at step" in printed
     assert "Traceback" not in printed
+
+
+def test_a_failing_or_changed_environment_is_not_blamed_on_the_checkpoint(
+    harmed, folder, unbroken, monkeypatch
+):
+    harmed(processes.signal_at_step, signal.SIGTERM, 100)
+    with monkeypatch.context() as patch:
+        patch.setattr(Walk, "on_step", [lambda env, action: [][0]])
+        with pytest.raises(RunError, match="the environment failed"):
+            resume(folder)
+        patch.setattr(Walk, "action_space", Discrete(3))
+        with pytest.raises(ValueError, match="have changed"):
+            resume(folder)
+    assert resumed(folder) == outcome(unbroken)

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import gymnasium as gym
 import numpy as np
@@ -10,6 +11,8 @@ import agrl
 from agrl.macros.action_set import ActionSet
 from agrl.macros.sources import Episode, propose_macros
 from agrl.networks.network import get_weights
+from agrl.plan import resolve
+from agrl.rounds import Rounds
 from agrl.runs.metrics import read_metrics
 from agrl.settings import Settings
 
@@ -23,12 +26,18 @@ def propose(source, episodes, known=(), **settings):
     return propose_macros(source, episodes, action_set, Settings(**settings), rng)
 
 
-def test_the_budget_is_exact_and_actions_keep_their_own_values(monkeypatch):
+def test_the_budget_is_exact(monkeypatch, tmp_path):
+    steps = Counter()
+    monkeypatch.setattr(Walk, "on_step", [lambda env, action: steps.update([env])])
+    agrl.train(short_config(out=tmp_path, steps=347))
+    assert next(iter(steps.values())) == 347  # the other instances are for evaluation
+
+
+def test_actions_keep_their_own_values(monkeypatch):
     received = []
     monkeypatch.setattr(Walk, "on_step", [lambda env, action: received.append(action)])
     with trainer_for(short_config()) as trainer:
         advance(trainer, 360)
-    assert len(received) == 360
     assert set(received) == {-1, 0, 1}
     assert list(trainer.agent.action_set)[:3] == [(-1,), (0,), (1,)]
     assert (trainer.replay.steps.read("offset", np.arange(150)) > 0).any(), "no macro was played"
@@ -55,6 +64,7 @@ def test_a_round_that_finds_nothing_says_so_and_tries_again(caplog):
         (100, []),
         (200, []),
         (300, []),
+        (330, []),
     ]
     assert "found no new macro" in caplog.text
 
@@ -121,7 +131,8 @@ def test_each_variant_is_another_run_and_says_so(change, source, variant, unbrok
     result = agrl.train(short_config(out=tmp_path, **change))
     assert outcome(tmp_path)["weights"] != outcome(unbroken)["weights"]
     assert result["macros"] == source
-    assert variant in result["variant"]
+    added = set(result["variant"].split()) - set(outcome(unbroken)["result"]["variant"].split())
+    assert " ".join(added).rstrip("0123456789abcdef" if source == "fixed" else "") == variant
     assert (result["n_macros"] == 0) == (source == "none")
 
 
@@ -211,3 +222,48 @@ def test_hanoi_is_solved(agent, tmp_path):
     while not (solved or truncated):
         observation, _, solved, truncated, _ = env.step(trained.act(observation))
     assert solved
+
+
+def test_a_failed_final_evaluation_loses_no_training(unbroken, tmp_path, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("no second instance")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("agrl.runner._Run._finish", fail)
+        with pytest.raises(RuntimeError, match="second instance"):
+            agrl.train(short_config(out=tmp_path))
+    saved = {name: array.tobytes() for name, array in weights_of(tmp_path).items()}
+    assert saved == outcome(unbroken)["weights"]
+
+
+@pytest.mark.parametrize(
+    ("env", "overrides", "max_frames"),
+    [("Freeway", {"env.max_num_frames_per_episode": 200}, 200), ("rl.toys:Binary-v0", {}, 20)],
+)
+def test_an_environments_own_time_limit_is_the_stated_cap(env, overrides, max_frames, tmp_path):
+    result = agrl.train(short_config(env, overrides, steps=10, out=tmp_path))
+    assert (result["max_frames"], result["capped_episodes"]) == (max_frames, 2)
+
+
+def test_an_episode_that_a_round_cuts_off_is_used_only_if_others_are_few():
+    for best_episodes, expected in [(1, [-10]), (2, [-1, -10])]:
+        rounds = Rounds(resolve(short_config(overrides={"best_episodes": best_episodes})))
+        for start, score in [(50, -10), (98, -1)]:
+            rounds.start_episode(start, may_be_greedy=True)
+            rounds.record(start + 1, 0, score)
+            if score == -10:
+                rounds.start_episode(60, may_be_greedy=False)
+        assert [episode.score for episode in rounds.take_episodes(100)] == expected
+
+
+def test_the_last_episode_before_a_round_waits_for_the_warm_up():
+    rounds = Rounds(resolve(agrl.Config("Qbert", preset="paper", steps=4000)))
+    (start,) = filter(rounds.needs_new_episode, range(4000))
+    assert 800 <= start < 1200
+
+
+@pytest.mark.parametrize(("name", "observation"), [("Discrete", 7), ("Binary", np.full(4, 0.5))])
+def test_a_loaded_agent_refuses_what_it_would_misread(name, observation, tmp_path):
+    agrl.train(short_config(f"rl.toys:{name}-v0", steps=10, out=tmp_path))
+    with pytest.raises(ValueError, match="expected an observation"):
+        agrl.load(tmp_path).act(observation)
