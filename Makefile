@@ -24,9 +24,12 @@ lint: $(VENV)/compiled $(VENV)/tools
 	$(BIN)/mypy
 	$(BIN)/stubtest grammar._core
 
+# Training gets a process of its own, as in real use: what the allocator has seen before changes
+# how much Stable-Baselines3 pays in page faults.
+BENCH = $(BIN)/pytest --benchmark-timer=time.process_time --benchmark-columns=min,median,rounds
 bench: $(VENV)/compiled $(VENV)/tools
-	$(BIN)/pytest benchmarks --benchmark-timer=time.process_time \
-		--benchmark-columns=min,median,rounds --benchmark-sort=name $(ARGS)
+	$(BENCH) benchmarks --ignore benchmarks/test_training.py $(ARGS)
+	$(BENCH) benchmarks/test_training.py
 
 # The grammar tests on a bounds-checked build under AddressSanitizer and UBSan (Linux, GCC).
 # CPython never frees everything at exit, so leaks have a test of their own. A failed bounds check

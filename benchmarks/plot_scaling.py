@@ -18,7 +18,7 @@ import grammar
 # Each inducer, and the power of ten at which it stops.
 INDUCERS: dict[str, tuple[Callable[[Symbols], object], int]] = {
     "scikit-sequitur": (lambda array: sksequitur.parse(array.tolist()), 6),
-    "induce, mdl=True": (partial(grammar.induce, mdl=True), 8),
+    "induce, mdl=True": (partial(grammar.induce, mdl=True), 7),
     'induce, method="repair"': (partial(grammar.induce, method="repair"), 8),
     "induce": (grammar.induce, 8),
 }
