@@ -60,7 +60,8 @@ $(VENV)/tools: requirements-dev.txt $(VENV)/installed
 	$(PIP_INSTALL) --requirement requirements-dev.txt
 	touch $@
 
-# An editable install keeps its old binaries when a kernel changes.
+# An editable install keeps its old binaries when a kernel changes. make does not notice that the
+# install itself has just built them, so the recipe looks again.
 $(VENV)/compiled: $(KERNELS) setup.py | $(VENV)/installed
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	@[ -e $@ ] && [ -z "$$(find $^ -newer $@)" ] || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
