@@ -29,6 +29,12 @@ def test_transcripts(page, tmp_path, monkeypatch):
     assert not result.failed
 
 
+@pages_with("python")
+def test_programs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), {})
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -160,7 +160,7 @@ def test_a_clean_file_gets_no_remark(induce):
         ("f", b"PK\3\4\0\0\0\1", BY_CASE, "export it as CSV"),
         ("f", "é".encode() + b"\xe9", [], "not valid utf-8 at byte 2; give its --encoding"),
         ("f", b"\0\1\2", ["--tokens", "words"], "--tokens bytes"),
-        ("f", gzip.compress(b"abc")[:-3], [], "gzip data is cut off"),
+        ("f", gzip.compress(b"abc", mtime=0)[:-3], [], "gzip data is cut off"),
         ("f.json", '{"t": [], "u": 1}', [], "--field, from 't', 'u'"),
         ("f", '{"u": 1}', FIELD, "no field 't'; the fields are 'u'"),
         ("f", '{"t": 1, "t": 2}', FIELD, "2 fields are called 't'"),

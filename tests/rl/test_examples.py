@@ -1,4 +1,3 @@
-import re
 import runpy
 from pathlib import Path
 
@@ -44,11 +43,3 @@ def test_sb3_learns_the_discounted_value_of_a_macro(example):
 def test_the_sb3_example_solves_hanoi(example, capsys):
     example["main"]()
     assert "Score: 100" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("page", ["training.md", "other-agents.md"])
-def test_the_python_in_the_manual_runs(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
