@@ -18,6 +18,7 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
     "autotestdict": False,
+    "show_performance_hints": not CHECKED,
 }
 if CHECKED:
     FLAGS = ["-O1", "-g1", "-fno-wrapv", "-fsanitize=address,undefined", "-fno-sanitize-recover"]

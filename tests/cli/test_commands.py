@@ -74,7 +74,12 @@ def test_each_file_is_at_least_one_sequence(run):
 
 @pytest.mark.parametrize(
     "data",
-    [b"", b"\xef\xbb\xbfa\r\nb\r\n\x1a", gzip.compress(b"abab"), random.Random(0).randbytes(9999)],
+    [
+        b"",
+        b"\xef\xbb\xbfa\r\nb\r\n\x1a",
+        gzip.compress(b"abab", mtime=0),
+        random.Random(0).randbytes(9999),
+    ],
     ids=["empty", "text", "gzip", "noise"],
 )
 def test_bytes_come_back_exactly(run, induce, data):
