@@ -96,6 +96,8 @@ def resolve(config: Config) -> Plan:
     differences = dict(asdict(settings).items() - asdict(preset).items())
     differences |= {_ENV_PREFIX + key: value for key, value in env_arguments.items()}
     if config.torso is not None:
+        if not isinstance(config.torso, str | os.PathLike) or "\0" in os.fspath(config.torso):
+            raise InputError(f"torso must be the path of a run folder, not {config.torso!r}")
         differences["torso"] = os.fspath(config.torso)
     if source == "fixed":
         differences["fixed_macros"] = f"{zlib.crc32(json.dumps(fixed_macros).encode()):08x}"

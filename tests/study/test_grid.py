@@ -119,6 +119,11 @@ def test_the_ablation_shares_one_torso():
     assert arms == {("none", ""): 5} | {("grammar", change): 5 for change in changes}
 
 
+def test_a_torso_that_is_no_path_is_refused():
+    with pytest.raises(InputError, match="torso must be the path"):
+        expand({"env": ["hanoi"], "torso": ["\0"]}, [{}], {}, Path("out"))
+
+
 def test_the_study():
     jobs = jobs_of(SWEEPS / "study.toml")
     assert {(job.id.variant, job.id.steps) for job in jobs} == {("", 100_000)}
