@@ -52,6 +52,7 @@ class Settings:
 
     # Network
     network: Literal["small", "nature"] = "small"
+    motion_gain: Positive = 1.0
     hidden_units: Width = 256
     layer_norm: bool = True
     dueling: bool = True
@@ -97,6 +98,7 @@ class Settings:
     hindsight: bool = True
     balanced_replay: bool = True
     transfer: bool = True
+    macro_corrections: bool = False
     discount_within_macros: bool = True
     exploration_bonus: NonNegative = 4.0
     random_steps_after_round: Count = 500

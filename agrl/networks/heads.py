@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from agrl.settings import Settings
 
+_CORRECTION_SCALE = 0.25
+
 
 class Head(nn.Module):
     """A hidden layer, then an output for each move. New moves leave the old outputs as they are."""
@@ -21,11 +23,16 @@ class Head(nn.Module):
         self.moves = nn.Linear(units, n_primitives)
         self.state_value = nn.Linear(units, 1) if dueling else None
         self._n_primitives = n_primitives
+        self._corrections = settings.macro_corrections
+        self._parents: list[int] = []
 
     def forward(self, features: Tensor) -> Tensor:
         hidden = self.hidden(features)
         hidden = torch.relu_(hidden if self.norm is None else self.norm(hidden))
         outputs: Tensor = self.moves(hidden)
+        if self._corrections and self._parents:
+            own, corrections = outputs.tensor_split([self._n_primitives], dim=1)
+            outputs = torch.cat([own, own[:, self._parents] + _CORRECTION_SCALE * corrections], 1)
         if self.state_value is not None:
             # A mean over all moves would shift every output when a macro arrives.
             baseline = outputs[:, : self._n_primitives].mean(dim=1, keepdim=True)
@@ -37,6 +44,10 @@ class Head(nn.Module):
         self.moves.weight = nn.Parameter(with_copied_rows(self.moves.weight, parents))
         self.moves.bias = nn.Parameter(with_copied_rows(self.moves.bias, parents))
         self.moves.out_features += len(parents)
+        self._parents += parents
+        if self._corrections and parents:
+            self.moves.weight.data[-len(parents) :] = 0.0
+            self.moves.bias.data[-len(parents) :] = 0.0
 
 
 def with_copied_rows(tensor: Tensor, rows: Sequence[int]) -> Tensor:

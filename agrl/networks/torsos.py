@@ -21,7 +21,18 @@ def make_torso(encoder: Encoder, settings: Settings) -> Torso:
     if len(encoder.state_shape) == 1:
         return VectorTorso(encoder.state_shape[0], encoder.scale, settings.hidden_units)
     torso = SmallTorso if settings.network == "small" else NatureTorso
-    return torso(encoder.state_shape, encoder.scale)
+    gain = settings.motion_gain if encoder.stack > 1 else 1.0
+    return torso(encoder.state_shape, _channel_mixer(encoder.state_shape[-1], encoder.scale, gain))
+
+
+def _channel_mixer(channels: int, scale: float, motion_gain: float) -> Tensor:
+    """A matrix that scales pixels, and magnifies how each frame differs from its stack's mean.
+
+    It is symmetric and linear, so a torso applies it to its first weights, which are far fewer
+    than the pixels.
+    """
+    mean = torch.full((channels, channels), 1 / channels)
+    return scale * (motion_gain * torch.eye(channels) + (1 - motion_gain) * mean)
 
 
 class VectorTorso(Torso):
@@ -42,13 +53,14 @@ class SmallTorso(Torso):
     CPU is much faster than a general convolution.
     """
 
-    def __init__(self, shape: tuple[int, ...], scale: float) -> None:
+    def __init__(self, shape: tuple[int, ...], mixer: Tensor) -> None:
         super().__init__()
         height, width, channels = shape
         block = BLOCK_PIXELS["small"]
         rows, columns = math.ceil(height / block), math.ceil(width / block)
         self._size = (rows * block, columns * block)
-        self._scale = scale
+        self._mixer: Tensor
+        self.register_buffer("_mixer", mixer, persistent=False)
         self.n_features = rows * columns * 64
         self.first = nn.Linear(_PATCH**2 * channels, 32)
         self.second = nn.Linear(_PATCH**2 * 32, 64)
@@ -63,7 +75,7 @@ class SmallTorso(Torso):
     def forward(self, states: Tensor) -> Tensor:
         strips = _padded(states, self._size).reshape(len(states), len(self._order), -1)
         patches = strips.index_select(1, self._order).view(-1, self.first.in_features)
-        weight = self.first.weight * self._scale  # far fewer numbers than the pixels
+        weight = (self.first.weight.view(-1, len(self._mixer)) @ self._mixer).view(32, -1)
         hidden = functional.linear(patches.float(), weight, self.first.bias).relu_()
         features = torch.relu_(self.second(hidden.view(-1, self.second.in_features)))
         return features.view(-1, self.n_features)
@@ -74,11 +86,12 @@ class NatureTorso(Torso):
 
     _SMALLEST_SIDE = 36
 
-    def __init__(self, shape: tuple[int, ...], scale: float) -> None:
+    def __init__(self, shape: tuple[int, ...], mixer: Tensor) -> None:
         super().__init__()
         height, width, channels = shape
         self._size = (max(height, self._SMALLEST_SIDE), max(width, self._SMALLEST_SIDE))
-        self._scale = scale
+        self._mixer: Tensor
+        self.register_buffer("_mixer", mixer, persistent=False)
         self.n_features = 64 * math.prod((side - 28) // 8 for side in self._size)
         self.first = nn.Conv2d(channels, 32, kernel_size=8, stride=4)
         self.second = nn.Conv2d(32, 64, kernel_size=4, stride=2)
@@ -87,8 +100,9 @@ class NatureTorso(Torso):
     def forward(self, states: Tensor) -> Tensor:
         # Both permutations are free: the channels stay last in memory, where a CPU wants them.
         hidden = _padded(states, self._size).float().permute(0, 3, 1, 2)
+        mixed = (self.first.weight.permute(0, 2, 3, 1) @ self._mixer).permute(0, 3, 1, 2)
         for layer in (self.first, self.second, self.third):
-            weight = layer.weight * self._scale if layer is self.first else layer.weight
+            weight = mixed if layer is self.first else layer.weight
             hidden = _convolve(hidden, weight, layer.bias, layer.stride[0]).relu_()
         return hidden.permute(0, 2, 3, 1).flatten(1)
 

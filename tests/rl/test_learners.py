@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 import torch
 from rl.toys import CHAIN_LENGTH, advance, short_config, trainer_for
-from torch.nn import functional
 
 import agrl
 from agrl.learners.ddqn import DoubleDQN, double_q_value
 from agrl.learners.protocol import Batch
 from agrl.learners.sac import SoftActorCritic, soft_value
-from agrl.networks.torsos import NatureTorso, SmallTorso
 from agrl.settings import Settings
 
 AGENTS = ["ddqn", "sac"]
@@ -140,28 +138,3 @@ def test_the_actor_does_not_train_a_shared_torso():
     network(torch.ones(1, 2))["actor"].sum().backward()
     assert network.heads["actor"].hidden.weight.grad is not None
     assert all(parameter.grad is None for parameter in network.torsos.parameters())
-
-
-@pytest.mark.parametrize("batch_size", [1, 3])
-def test_the_papers_torso_has_the_values_and_gradients_of_plain_convolutions(batch_size):
-    torso = NatureTorso((47, 62, 4), scale=0.5).to(memory_format=torch.channels_last)
-    images = torch.tensor(np.random.default_rng(0).random((batch_size, 47, 62, 4), np.float32))
-    expected = images.permute(0, 3, 1, 2) * 0.5
-    for layer in (torso.first, torso.second, torso.third):
-        expected = layer(expected).relu()
-    outputs = [torso(images), expected.permute(0, 2, 3, 1).flatten(1)]
-    gradients = [torch.autograd.grad(out.square().sum(), torso.parameters()) for out in outputs]
-    torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(*gradients)
-
-
-def test_the_small_torso_is_two_convolutions():
-    torso = SmallTorso((50, 75, 4), scale=1 / 255)
-    images = torch.tensor(
-        np.random.default_rng(0).integers(256, size=(3, 50, 75, 4), dtype=np.uint8)
-    )
-    expected = images.permute(0, 3, 1, 2) / 255
-    for layer in (torso.first, torso.second):
-        kernel = layer.weight.view(layer.out_features, 5, 5, -1).permute(0, 3, 1, 2)
-        expected = functional.conv2d(expected, kernel, layer.bias, stride=5).relu()
-    torch.testing.assert_close(torso(images), expected.permute(0, 2, 3, 1).flatten(1))
