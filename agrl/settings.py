@@ -75,6 +75,7 @@ class Settings:
     # SAC
     shared_torso: bool = True
     target_actor: bool = True
+    actor_loss: Literal["soft_value", "cross_entropy"] = "soft_value"
     critics: Literal["mean", "min"] = "mean"
     temperature: NonNegative = 0.01
     entropy_target: Fraction | None = None

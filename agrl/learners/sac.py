@@ -10,8 +10,9 @@ from agrl.learners.protocol import VALUE_LOSSES, Batch
 from agrl.networks.network import HeadSpec, Network, Outputs
 from agrl.settings import Settings
 
+_LEAST_TEMPERATURE = 1e-6
 # An entropy target that the policy cannot reach would push the temperature without end.
-_LOG_TEMPERATURE_RANGE = (math.log(1e-6), math.log(10.0))
+_LOG_TEMPERATURE_RANGE = (math.log(_LEAST_TEMPERATURE), math.log(10.0))
 
 
 def soft_value(log_policy: Tensor, values: Tensor, temperature: Tensor | float) -> Tensor:
@@ -57,7 +58,7 @@ class SoftActorCritic:
 
         log_policy = now["actor"].log_softmax(dim=1)
         values = self._combine(first.detach(), second.detach())
-        loss = critic_loss - soft_value(log_policy, values, temperature).mean()
+        loss = critic_loss + self._actor_loss(log_policy, values, temperature).mean()
 
         entropy = torch.special.entr(log_policy.detach().exp()).sum(dim=1).mean()
         if self._settings.entropy_target is not None:
@@ -70,6 +71,18 @@ class SoftActorCritic:
             "entropy": entropy,
             "temperature": temperature,
         }
+
+    def _actor_loss(self, log_policy: Tensor, values: Tensor, temperature: Tensor) -> Tensor:
+        """Both are least at `softmax(values / temperature)`.
+
+        The soft value's gradient vanishes for a move that the policy has given up, however good
+        the critics later find it. That of the cross-entropy does not.
+        """
+        if self._settings.actor_loss == "soft_value":
+            return -soft_value(log_policy, values, temperature)
+        advantages = values - values.amax(dim=1, keepdim=True)
+        best_policy = (advantages / temperature.clamp(min=_LEAST_TEMPERATURE)).softmax(dim=1)
+        return -(best_policy * log_policy).sum(dim=1)
 
     def _temperature(self, network: Network) -> Tensor:
         if self._settings.entropy_target is None:
