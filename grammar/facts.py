@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
+from grammar import description
 from grammar._core import derivation, parsing, search
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, without_rules
 from grammar._core.ledger import Ledger
-from grammar.description import entropy_bits
 from grammar.expansion import expand_bodies, expand_rules, expand_starts
 
 
@@ -26,8 +26,19 @@ class Facts:
         return self._symbol_counts[self._bodies.n_terminals :]
 
     @cached_property
+    def bits(self) -> float:
+        return description.bits(self._bodies)
+
+    @cached_property
     def flat_bits(self) -> float:
-        return entropy_bits(self._symbol_counts[: self._bodies.n_terminals], self._bodies.n_starts)
+        token_counts = self._symbol_counts[: self._bodies.n_terminals]
+        return description.entropy_bits(token_counts, self._bodies.n_starts)
+
+    @cached_property
+    def sequence_bits(self) -> Floats:
+        costs = description.start_bits(self._bodies)
+        costs.flags.writeable = False
+        return costs
 
     @cached_property
     def bits_saved(self) -> Floats:

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from grammar import description
-from grammar._core import derivation
+from grammar import recoding
 from grammar._core.bodies import Bodies, Floats, Int64s
-from grammar.alphabet import Alphabet, Spelling, fitting_kind
+from grammar.alphabet import Spelling
 from grammar.facts import Facts
-from grammar.inputs import NotAToken, as_sequence, check_total, whole_number
+from grammar.inputs import NotAToken, as_sequence, whole_number
 from grammar.render import dot, html
 from grammar.render.quoting import printable
 from grammar.render.text import Printer
@@ -63,7 +62,7 @@ class Grammar:
     @property
     def bits(self) -> float:
         """The description length: the entropy of all bodies, each with an end marker."""
-        return self._bits
+        return self._facts.bits
 
     @property
     def flat_bits(self) -> float:
@@ -73,7 +72,7 @@ class Grammar:
     @property
     def sequence_bits(self) -> Floats:
         """What each start body and its end marker cost. High, for its length, means unusual."""
-        return self._sequence_bits
+        return self._facts.sequence_bits
 
     def expand(self, index: int | None = None) -> Any:
         """The input again, or with several sequences, the one at `index`."""
@@ -99,51 +98,20 @@ class Grammar:
 
     def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
         """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""
-        alphabet = Alphabet()
-        own_codes, _ = alphabet.encode(sequence)
-        tokens, known = self._spelling.tokens, self._spelling.codes
-        # Unknown tokens match no rule, so all can share the one code after the known ones.
-        unknown = len(tokens)
-        codes = np.array([known.get(token, unknown) for token in alphabet.tokens], np.int32)
-        codes = codes[own_codes]
-        strangers = (alphabet.tokens[code] for code in own_codes[codes == unknown].tolist())
-        return [
-            next(strangers) if symbol == unknown else self._symbol(symbol - (symbol > unknown))
-            for symbol in self._facts.fewest_symbols(codes).tolist()
-        ]
+        return recoding.encode(sequence, self._spelling, self._facts, self._symbol)
 
     def decode(self, symbols: Iterable[Any]) -> Any:
         """Expand tokens and rules of this grammar: the inverse of `encode`."""
         items = as_sequence(symbols)
         listed = items.tolist() if isinstance(items, np.ndarray) else list(items)
-        n_terminals = self._bodies.n_terminals
         is_rule = np.array([isinstance(symbol, Rule) for symbol in listed], np.bool_)
         rules = [symbol for symbol in listed if isinstance(symbol, Rule)]
         if any(owner != self for owner in {id(r._grammar): r._grammar for r in rules}.values()):
             raise ValueError("a rule belongs to another grammar; decode it with that one")
         ids = np.array([rule.id for rule in rules], np.int32)
-        lengths = np.ones(len(listed), np.int64)
-        lengths[is_rule] = self._facts.lengths[ids]
-        check_total(int(lengths.sum()))
-        alphabet = Alphabet()
-        own_codes, _ = alphabet.encode([s for s in listed if not isinstance(s, Rule)])
-        known = self._spelling.codes
-        token_codes = [known.get(token, n_terminals + i) for i, token in enumerate(alphabet.tokens)]
-        from_rule = np.repeat(is_rule, lengths)
-        codes = np.empty(len(from_rule), np.int32)
-        codes[from_rule] = derivation.expand(self._bodies, ids + n_terminals, int(from_rule.sum()))
-        codes[~from_rule] = np.array(token_codes, np.int32)[own_codes]
-        unknown = [token for token in alphabet.tokens if token not in known]
-        if not unknown:
-            return self._spelling.spell(codes)
-        # Only the tokens in use are listed, since the grammar's own may be millions.
-        used, places = np.unique(codes, return_inverse=True)
-        tokens = [
-            self._symbol(code) if code < n_terminals else alphabet.tokens[code - n_terminals]
-            for code in used.tolist()
-        ]
-        return Spelling(tokens, fitting_kind(unknown, self._spelling.kind)).spell(
-            places.astype(np.int32)
+        tokens = [symbol for symbol in listed if not isinstance(symbol, Rule)]
+        return recoding.decode(
+            tokens, ids, is_rule, self._spelling, self._bodies, self._facts.lengths
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -195,16 +163,6 @@ class Grammar:
     @cached_property
     def _printer(self) -> Printer:
         return Printer(self._bodies, self._spelling)
-
-    @cached_property
-    def _bits(self) -> float:
-        return description.bits(self._bodies)
-
-    @cached_property
-    def _sequence_bits(self) -> Floats:
-        costs = description.start_bits(self._bodies)
-        costs.flags.writeable = False
-        return costs
 
     def _expand(self, body: int) -> Any:
         return self._spelling.spell(self._facts.expansion(body))

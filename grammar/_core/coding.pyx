@@ -1,9 +1,10 @@
-"""Numbers tokens in order of first appearance."""
+"""Turns Python objects into numbers: tokens in order of first appearance, and digits."""
 
 import numpy as np
 
 cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t
 
@@ -58,3 +59,9 @@ def number_objects(tuple tokens not None, dict known not None, list distinct not
         if codes[i] == len(distinct):
             distinct.append(token)
     return result
+
+
+def interruptible_int(str digits not None):
+    """`int`, for a JSON parser, which by itself never looks for Ctrl-C."""
+    PyErr_CheckSignals()
+    return int(digits)

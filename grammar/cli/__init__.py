@@ -2,9 +2,11 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from itertools import pairwise
 from pathlib import Path
 
 import tyro
@@ -19,7 +21,7 @@ _Command = Induce | Show | Expand | Encode
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
-        _parse(argv).run()
+        _parse(sys.argv[1:] if argv is None else argv).run()
         sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)
@@ -49,7 +51,8 @@ def _prepare_streams() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def _parse(argv: Sequence[str] | None) -> _Command:
+def _parse(argv: Sequence[str]) -> _Command:
+    _refuse_empty_values(argv)
     complaints = io.StringIO()
     try:
         with redirect_stderr(complaints):
@@ -64,6 +67,15 @@ def _parse(argv: Sequence[str] | None) -> _Command:
         for line in complaints.getvalue().split("\n")[:-1]:
             print(printable(line), file=sys.stderr)
     return command
+
+
+def _refuse_empty_values(argv: Sequence[str]) -> None:
+    """An unset shell variable leaves one, which would read as if the flag were not given."""
+    for previous, argument in pairwise(argv):
+        if not argument:
+            raise ValueError(f"the argument after {previous} is empty; fill it in or leave it out")
+        if re.fullmatch("--[a-z-]+=", argument):
+            raise ValueError(f"the value of {argument[:-1]} is empty; fill it in or leave it out")
 
 
 def _discard_output() -> None:

@@ -23,7 +23,8 @@ def graph(bodies: Bodies, spelling: Spelling, names: Sequence[str] = ()) -> str:
         colour = ', fillcolor="#fdf0d5"' if node.startswith("S") else ""
         lines.append(f'{node} [label="{_left_aligned(label)}"{colour}]')
         rules = symbols[symbols >= bodies.n_terminals] - bodies.n_terminals
-        for rule, uses in Counter(rules.tolist()).items():
+        # A generator lets Ctrl-C through, which counting a list of millions does not.
+        for rule, uses in Counter(rule for rule in rules.data).items():
             lines.append(f"{node} -> R{rule}" + f' [label="{TIMES}{uses}"]' * (uses > 1))
     return "digraph grammar {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 

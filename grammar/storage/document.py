@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from grammar._core.bodies import Bodies
+from grammar._core.bodies import Bodies, Int64s
+from grammar._core.coding import interruptible_int
 from grammar.alphabet import Spelling
 from grammar.storage import kinds
 from grammar.storage import tokens as token_format
@@ -15,6 +16,7 @@ from grammar.storage.soundness import NewerVersionError, check_version, sound_gr
 
 FORMAT = "action-grammar"
 VERSION = 1
+_CHUNK = 1 << 16  # symbols converted between two looks for Ctrl-C
 
 
 class Document(NamedTuple):
@@ -58,7 +60,7 @@ def parse(data: bytes, name: str) -> Document:
 
 def _parse(data: bytes) -> Document:
     try:
-        members = json.loads(data, object_pairs_hook=_without_repeats)
+        members = json.loads(data, object_pairs_hook=_without_repeats, parse_int=interruptible_int)
     except (json.JSONDecodeError, UnicodeError) as error:
         raise ValueError(f"it is cut off, or is not JSON ({error})") from None
     except RecursionError:
@@ -69,18 +71,28 @@ def _parse(data: bytes) -> Document:
     tokens = [token_format.from_json(token) for token in _list(members, "tokens")]
     rules = _list(members, "rules")
     bodies = rules + _list(members, "starts")
-    if set(map(type, bodies)) - {list} or set(map(type, chain.from_iterable(bodies))) - {int}:
-        raise ValueError("each rule and start must be a list of whole numbers")
-    try:
-        symbols = np.fromiter(chain.from_iterable(bodies), np.int64)
-    except OverflowError:
-        raise ValueError("a symbol is dangling: it is too large to name anything") from None
+    symbols = _symbols(bodies)
     offsets = np.cumsum([0, *map(len, bodies)], dtype=np.int64)
     source = members.get("source")
     if not isinstance(source, dict | None):
         raise ValueError('"source" must be an object')
     kind = kinds.from_json(members.get("kind"))
     return Document(*sound_grammar(kind, tokens, len(rules), symbols, offsets), source)
+
+
+def _symbols(bodies: list[Any]) -> Int64s:
+    problem = "each rule and start must be a list of whole numbers"
+    if set(map(type, bodies)) - {list}:
+        raise ValueError(problem)
+    remaining, parts = chain.from_iterable(bodies), [np.empty(0, np.int64)]
+    while chunk := tuple(islice(remaining, _CHUNK)):
+        if set(map(type, chunk)) - {int}:
+            raise ValueError(problem)
+        try:
+            parts.append(np.fromiter(chunk, np.int64, len(chunk)))
+        except OverflowError:
+            raise ValueError("a symbol is dangling: it is too large to name anything") from None
+    return np.concatenate(parts)
 
 
 def _array(items: Iterable[str]) -> str:

@@ -279,3 +279,10 @@ def test_an_output_cannot_replace_the_file_that_is_printed_to(tmp_path):
         result = subprocess.run(command, input=b"abab", stdout=stdout, stderr=subprocess.PIPE)
     assert b"would overwrite what this command prints" in result.stderr
     assert log.read_text() == "precious"
+
+
+@pytest.mark.parametrize("flag", ["--by", "--field", "--encoding", "--output", "--html", "--dot"])
+def test_an_empty_value_is_not_taken_for_an_absent_flag(run, flag):
+    for given in ([flag, ""], [f"{flag}="]):
+        refusal = run("induce", "--column", "e", *given, stdin=b"e\na\n").refusal
+        assert f"{flag} is empty" in refusal

@@ -65,6 +65,12 @@ def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
         grammar.induce(tokens, **options)
 
 
+def test_ctrl_c_is_heard_while_a_file_is_parsed(tmp_path):
+    grammar.induce(noise(3_000_000)).save(tmp_path / "g.json")
+    with interrupt_inside("raw_decode"):
+        grammar.load(tmp_path / "g.json")
+
+
 def test_an_interrupted_stream_holds_a_prefix_and_goes_on():
     tokens = np.append(noise(3_000_000), 9)
     stream = grammar.Sequitur()
