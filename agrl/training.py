@@ -37,6 +37,8 @@ class Trainer:
         self.rounds = Rounds(plan)
         self._random_until = plan.settings.warmup_steps
         self._figures: list[dict[str, float]] = []  # of the updates since the last log
+        if plan.settings.warmup_steps > plan.settings.steps:
+            log.warning("The run ends within warmup_steps, so the agent will learn nothing.")
 
     def advance(self) -> Iterator[Event]:
         """Take one primitive step, and yield what is worth recording about it."""

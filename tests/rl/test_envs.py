@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation
-from rl.toys import SPACES, advance, short_config, trainer_for
+from rl.toys import SPACES, Noise, advance, short_config, trainer_for
 
 import agrl
 from agrl.envs import game as game_module
@@ -128,3 +128,11 @@ def test_breakout_scores_whole_games_and_never_hangs(action, capped):
     assert len(scores["scores"]) == 2
     assert (scores["capped_episodes"], scores["max_frames"]) == (capped, 1600)
     assert set(lives) == ({5} if capped else {5, 4, 3, 2, 1, 0})
+
+
+def test_pixels_are_scaled_inside_a_dict_and_other_parts_are_not():
+    pixels, speed = gym.spaces.Box(0, 255, (16, 16), np.uint8), gym.spaces.Box(0, 255, (1,))
+    space = gym.spaces.Dict([("view", gym.spaces.Tuple([pixels])), ("speed", speed)])
+    encoder = Encoder.of(Noise(space), block=25)
+    state = encoder.state({"speed": np.array([51.0]), "view": (np.full((16, 16), 51, np.uint8),)})
+    assert (state * encoder.scale).tolist() == pytest.approx([0.2] * 256 + [51])

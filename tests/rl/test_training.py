@@ -69,6 +69,12 @@ def test_a_round_that_finds_nothing_says_so_and_tries_again(caplog):
     assert "found no new macro" in caplog.text
 
 
+@pytest.mark.parametrize(("warmup", "warns"), [(360, False), (361, True)])
+def test_a_run_that_never_learns_says_so(caplog, warmup, warns):
+    with trainer_for(short_config(overrides={"warmup_steps": warmup})):
+        assert ("learn nothing" in caplog.text) == warns
+
+
 def test_exploration_follows_its_schedule():
     overrides = {"epsilon_decay_steps": 300, "epsilon_final": 0.1, "greedy_every": 1000}
     with trainer_for(short_config(rounds=1, overrides=overrides)) as trainer:
