@@ -67,6 +67,7 @@ class Settings:
     update_every: Size = 4
     target_sync_every: Size = 1_000
     learning_rate: Positive = 3e-4
+    anneal_share: Fraction = 0.0
     adam_epsilon: Positive = 1e-4
     loss: Literal["huber", "mse"] = "mse"
     epsilon_final: Fraction = 0.05

@@ -61,7 +61,7 @@ class Trainer:
 
         is_update = self.step >= settings.warmup_steps and self.step % settings.update_every == 0
         if is_update and (batch := self.replay.sample()) is not None:
-            self._figures.append(self.optimiser.update(batch))
+            self._figures.append(self.optimiser.update(batch, self.step))
         if self.step % settings.target_sync_every == 0:
             self.optimiser.sync_target()
 

@@ -16,6 +16,14 @@ from agrl.replay.buffer import Transitions
 from agrl.settings import Settings
 
 
+def learning_rate(settings: Settings, step: int) -> float:
+    """It falls in a line to 0 over the last `anneal_share` of the run."""
+    share_left = max(0.0, 1 - step / settings.steps)
+    if share_left >= settings.anneal_share:
+        return settings.learning_rate
+    return settings.learning_rate * share_left / settings.anneal_share
+
+
 class Optimiser:
     def __init__(self, learner: Learner, online: Network, settings: Settings) -> None:
         self.target = copy.deepcopy(online).requires_grad_(False)
@@ -26,8 +34,8 @@ class Optimiser:
         self._set_moments({})
 
     @flushing_denormals()
-    def update(self, transitions: Transitions) -> dict[str, float]:
-        """Take one gradient step, and return the learner's figures."""
+    def update(self, transitions: Transitions, step: int) -> dict[str, float]:
+        """Take one gradient step at this step of the run, and return the learner's figures."""
         batch = Batch(*(torch.from_numpy(array).to(self._device) for array in transitions))
         terms = self._learner.loss(self._online, self.target, batch)
         figures = {name: term.item() for name, term in terms.items()}
@@ -36,6 +44,7 @@ class Optimiser:
                 f"the loss is {figures['loss']}, so training has stopped. Check that the "
                 "observations are finite, or lower learning_rate, or set clip_rewards=true"
             )
+        self._adam.param_groups[0]["lr"] = learning_rate(self._settings, step)
         self._adam.zero_grad()
         torch.autograd.backward(terms["loss"])
         self._adam.step()
