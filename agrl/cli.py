@@ -28,12 +28,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = parser.parse_args(arguments[:1]).command
     target, summary = _COMMANDS[name]
     module, _, function = target.partition(":")
+    # A script that shortened a flag would break when a later release adds a similar one.
+    own_parser = argparse.ArgumentParser(f"agrl {name}", description=summary, allow_abbrev=False)
     try:
         with naming_the_extra():
-            command = getattr(import_module(module), function)
-            status = command(
-                argparse.ArgumentParser(f"agrl {name}", description=summary), arguments[1:]
-            )
+            status = getattr(import_module(module), function)(own_parser, arguments[1:])
     except (AgrlError, OSError) as error:
         print(f"agrl {name}: {error}", file=sys.stderr)
         return 1

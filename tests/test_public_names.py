@@ -2,11 +2,16 @@
 
 import dataclasses
 import inspect
+import re
+from contextlib import suppress
 
 import pytest
 
 import agrl
 import grammar
+from agrl.agent import TrainedAgent
+from agrl.cli import main as agrl_command
+from grammar.cli import main as grammar_command
 
 
 def public(thing):
@@ -34,6 +39,7 @@ def test_classes():
     assert public(grammar.Rule) == "bits_saved body count expand id length occurrences support"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"
+    assert public(TrainedAgent) == "act action_set"
     assert " ".join(field.name for field in dataclasses.fields(agrl.Config)) == (
         "env agent preset macros steps seed eval_episodes device out rounds hindsight "
         "balanced_replay abandon_z transfer torso overrides"
@@ -71,3 +77,46 @@ def test_classes():
 )
 def test_signatures(function, expected):
     assert signature(function) == expected
+
+
+@pytest.mark.parametrize(
+    ("main", "command", "expected"),
+    [
+        (
+            grammar_command,
+            "induce",
+            "by column dot encoding field html json k mdl method output per-line tokens",
+        ),
+        (grammar_command, "show", ""),
+        (grammar_command, "expand", ""),
+        (grammar_command, "encode", ""),
+        (
+            agrl_command,
+            "train",
+            "abandon-z agent balanced-replay device eval-episodes hindsight macros "
+            "no-balanced-replay no-hindsight no-transfer out preset rounds seed set steps torso "
+            "transfer",
+        ),
+        (agrl_command, "resume", "device"),
+        (agrl_command, "evaluate", "device episodes eval-episodes json seed video"),
+        (
+            agrl_command,
+            "sweep",
+            "agent device dry-run env macros out preset ray seed set steps table workers",
+        ),
+        (agrl_command, "report", "out"),
+    ],
+)
+def test_flags(capsys, monkeypatch, main, command, expected):
+    monkeypatch.setenv("COLUMNS", "200")  # so that no flag is broken at a hyphen
+    with suppress(SystemExit):
+        main([command, "--help"])
+    flags = set(re.findall("--([a-z][a-z-]*)", capsys.readouterr().out))
+    assert sorted(flags) == sorted(["help", *expected.split()])
+
+
+def test_a_shortened_flag_is_no_promise(capsys):
+    assert grammar_command(["induce", "--meth", "repair"]) == 2
+    with pytest.raises(SystemExit):
+        agrl_command(["resume", "run", "--dev", "cpu"])
+    assert "unrecognized arguments: --dev" in capsys.readouterr().err

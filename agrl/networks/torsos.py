@@ -29,7 +29,7 @@ def _channel_mixer(channels: int, scale: float, motion_gain: float) -> Tensor:
     """A matrix that scales pixels, and magnifies how each frame differs from its stack's mean.
 
     It is symmetric and linear, so a torso applies it to its first weights, which are far fewer
-    than the pixels.
+    than the pixels. It is saved with them, so that a borrowed torso sees as its donor did.
     """
     mean = torch.full((channels, channels), 1 / channels)
     return scale * (motion_gain * torch.eye(channels) + (1 - motion_gain) * mean)
@@ -60,7 +60,7 @@ class SmallTorso(Torso):
         rows, columns = math.ceil(height / block), math.ceil(width / block)
         self._size = (rows * block, columns * block)
         self._mixer: Tensor
-        self.register_buffer("_mixer", mixer, persistent=False)
+        self.register_buffer("_mixer", mixer)
         self.n_features = rows * columns * 64
         self.first = nn.Linear(_PATCH**2 * channels, 32)
         self.second = nn.Linear(_PATCH**2 * 32, 64)
@@ -91,7 +91,7 @@ class NatureTorso(Torso):
         height, width, channels = shape
         self._size = (max(height, self._SMALLEST_SIDE), max(width, self._SMALLEST_SIDE))
         self._mixer: Tensor
-        self.register_buffer("_mixer", mixer, persistent=False)
+        self.register_buffer("_mixer", mixer)
         self.n_features = 64 * math.prod((side - 28) // 8 for side in self._size)
         self.first = nn.Conv2d(channels, 32, kernel_size=8, stride=4)
         self.second = nn.Conv2d(32, 64, kernel_size=4, stride=2)

@@ -59,6 +59,10 @@ class RunFolder:
                 "name a folder that agrl train wrote"
             )
 
+    def check_has_model(self) -> None:
+        if not self.model.exists():
+            raise InputError(f"{self.path} has no model yet; go on with: agrl resume {self.path}")
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the only writer. The system releases the lock however the process ends."""

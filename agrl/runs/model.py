@@ -33,8 +33,7 @@ def write_agent(folder: RunFolder, agent: Agent) -> None:
 
 def read_agent(folder: RunFolder, device: torch.device = _CPU) -> Agent:
     plan = folder.read_plan()
-    if not folder.model.exists():
-        raise InputError(f"{folder.path} has no model yet; go on with: agrl resume {folder.path}")
+    folder.check_has_model()
     saved = read_arrays(folder.model)
     with reading(folder.model):
         controls = Controls(**saved["controls"] | {"buttons": tuple(saved["controls"]["buttons"])})

@@ -53,5 +53,10 @@ def test_the_small_torso_is_two_convolutions(gain):
 
 def test_channels_that_are_no_stack_of_screens_are_not_magnified():
     plain, other = (torso_for((50, 50), stacked=False, motion_gain=gain) for gain in (1, 3))
-    other.load_state_dict(plain.state_dict())
     assert torch.equal(plain(screens(2, 50, 50)), other(screens(2, 50, 50)))
+
+
+def test_a_borrowed_torso_keeps_its_donors_gain():
+    donor, borrower = (torso_for((50, 50), motion_gain=gain) for gain in (3, 1))
+    borrower.load_state_dict(donor.state_dict())
+    assert torch.equal(donor(screens(2, 50, 50)), borrower(screens(2, 50, 50)))

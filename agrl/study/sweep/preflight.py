@@ -34,8 +34,7 @@ def _donor_plan(job: Job) -> Plan:
         return job.donor.plan
     folder = RunFolder(Path(str(job.plan.torso)))
     plan = folder.read_plan()
-    if not folder.model.exists():
-        raise InputError(f"{folder.path} has no model yet; go on with: agrl resume {folder.path}")
+    folder.check_has_model()
     return plan
 
 
