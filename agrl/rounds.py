@@ -1,12 +1,15 @@
 """When grammar rounds happen, and the no-exploration episodes that feed them."""
 
 import logging
+import math
 from typing import Any
 
 from agrl.macros.sources import Episode
 from agrl.plan import Plan
 
 log = logging.getLogger("agrl")
+
+_USEFUL_ROUNDS = {"none": 0, "fixed": 0, "repeat": 1}  # other sources can always find more
 
 
 class Rounds:
@@ -19,9 +22,10 @@ class Rounds:
     def __init__(self, plan: Plan) -> None:
         settings = self._settings = plan.settings
         self.held = 0
-        self._wanted = {"none": 0, "fixed": 0, "repeat": min(settings.rounds, 1)}.get(
-            plan.macros, settings.rounds
-        )
+        self._useful = _USEFUL_ROUNDS.get(plan.macros, math.inf)
+        self._wanted = settings.rounds
+        if not settings.greedy_in_controls:
+            self._wanted = int(min(self._wanted, self._useful))
         room = (settings.steps - settings.first_round) // max(self._wanted, 1)
         self._interval = max(1, min(settings.round_every, room))
         self._next_round = settings.first_round if self._wanted else None
@@ -29,13 +33,18 @@ class Rounds:
         self._last_greedy = settings.warmup_steps  # the step at which the last one ended
         self._episodes: list[Episode] = []
         self._recording: Episode | None = None
-        if self._wanted and settings.first_round >= settings.steps:
+        if self._wanted and self._useful and settings.first_round >= settings.steps:
             log.warning("The run ends before first_round, so it will find no macros.")
 
     @property
     def greedy(self) -> bool:
         """Whether exploration is off."""
         return self._recording is not None
+
+    @property
+    def seeks_macros(self) -> bool:
+        """False for a round that only keeps a control's episodes like those of the grammar."""
+        return self.held < self._useful
 
     def is_due(self, step: int) -> bool:
         return step == self._next_round
@@ -79,6 +88,10 @@ class Rounds:
             # One last try, while its macros can still be learned, if an episode fits before it.
             wait = (self._settings.steps - step) // 2
             self._next_round = step + wait if wait >= self._settings.greedy_max_steps else None
+
+    def skip_round(self, step: int) -> None:
+        self.take_episodes(step)
+        self.finish_round(step, has_macros=True)
 
     def snapshot(self) -> dict[str, Any]:
         return {

@@ -87,6 +87,7 @@ class Settings:
     round_every: Size = 20_000
     greedy_every: Count = 2_000
     greedy_max_steps: Size = 500
+    greedy_in_controls: bool = False
     best_episodes: Size = 5
     method: Literal["sequitur", "repair", "iggi"] = "sequitur"
     k: Several = 2

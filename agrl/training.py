@@ -44,7 +44,10 @@ class Trainer:
         """Take one primitive step, and yield what is worth recording about it."""
         game, settings = self.game, self.settings
         if self.rounds.is_due(self.step):
-            yield self._identify_action_grammar()
+            if self.rounds.seeks_macros:
+                yield self._identify_action_grammar()
+            else:
+                self.rounds.skip_round(self.step)
         if game.over or self.rounds.needs_new_episode(self.step):
             game.reset()
             self.player.end_move()

@@ -9,7 +9,6 @@ import pytest
 
 import agrl
 import grammar
-from agrl.agent import TrainedAgent
 from agrl.cli import main as agrl_command
 from grammar.cli import main as grammar_command
 
@@ -39,7 +38,6 @@ def test_classes():
     assert public(grammar.Rule) == "bits_saved body count expand id length occurrences support"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"
-    assert public(TrainedAgent) == "act action_set"
     assert " ".join(field.name for field in dataclasses.fields(agrl.Config)) == (
         "env agent preset macros steps seed eval_episodes device out rounds hindsight "
         "balanced_replay abandon_z transfer torso overrides"

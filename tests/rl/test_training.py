@@ -75,6 +75,32 @@ def test_a_run_that_never_learns_says_so(caplog, warmup, warns):
         assert ("learn nothing" in caplog.text) == warns
 
 
+@pytest.mark.parametrize(("macros", "n_rounds"), [("none", 0), ("repeat", 1), ([(1, 1)], 0)])
+def test_controls_can_play_the_grammars_greedy_episodes(macros, n_rounds, caplog):
+    def play(greedy_in_controls):
+        config = short_config(macros=macros, overrides={"greedy_in_controls": greedy_in_controls})
+        events, greedy_steps = [], []
+        with trainer_for(config) as trainer:
+            for step in range(360):
+                events += trainer.advance()
+                greedy_steps += [step] * trainer.rounds.greedy
+        assert len(rounds_in(events)) == n_rounds
+        return greedy_steps
+
+    assert 100 < max(play(True)) < 200  # the second round is at step 200
+    assert max(play(False), default=-1) < 100 * n_rounds
+    assert not caplog.records
+
+
+def test_with_the_same_greedy_episodes_the_arms_are_one_run_until_the_first_round():
+    def events(macros):
+        config = short_config(macros=macros, overrides={"greedy_in_controls": True})
+        with trainer_for(config) as trainer:
+            return advance(trainer, 100)
+
+    assert events("none") == events("grammar") == events("repeat") != []
+
+
 def test_exploration_follows_its_schedule():
     overrides = {"epsilon_decay_steps": 300, "epsilon_final": 0.1, "greedy_every": 1000}
     with trainer_for(short_config(rounds=1, overrides=overrides)) as trainer:
