@@ -6,7 +6,18 @@ from typing import Any
 from agrl.errors import InputError
 from agrl.settings import Settings
 
-_FAST = Settings()
+# docs/tuning.md gives the evidence for each. A change here outdates the study in docs/results.md.
+_FAST = Settings(
+    motion_gain=16.0,
+    anneal_share=0.5,
+    epsilon_final=0.01,
+    actor_loss="cross_entropy",
+    rounds=2,
+    first_round=10_000,
+    greedy_in_controls=True,
+    balanced_replay=False,
+    macro_corrections=True,
+)
 
 _PAPER = Settings(
     network="nature",

@@ -7,11 +7,16 @@ from torch import Tensor, nn
 
 from agrl.settings import Settings
 
+# Adam moves every weight about equally, so this makes a correction learn slower than its parent.
 _CORRECTION_SCALE = 0.25
 
 
 class Head(nn.Module):
-    """A hidden layer, then an output for each move. New moves leave the old outputs as they are."""
+    """A hidden layer, then an output for each move. New moves leave the old outputs as they are.
+
+    With `macro_corrections`, a macro's output is added to that of its first primitive, its parent.
+    A macro with few rows in replay then stays close to a value that has many.
+    """
 
     def __init__(
         self, n_features: int, n_primitives: int, dueling: bool, settings: Settings
@@ -40,14 +45,15 @@ class Head(nn.Module):
         return outputs
 
     def grow(self, parents: Sequence[int]) -> None:
-        """Add an output for each parent, as a copy of that parent's."""
-        self.moves.weight = nn.Parameter(with_copied_rows(self.moves.weight, parents))
-        self.moves.bias = nn.Parameter(with_copied_rows(self.moves.bias, parents))
+        """Add an output for each parent, equal to that parent's."""
+        for name in ("weight", "bias"):
+            old = getattr(self.moves, name)
+            grown = with_copied_rows(old, parents)
+            if self._corrections:
+                grown[len(old) :] = 0.0
+            setattr(self.moves, name, nn.Parameter(grown))
         self.moves.out_features += len(parents)
         self._parents += parents
-        if self._corrections and parents:
-            self.moves.weight.data[-len(parents) :] = 0.0
-            self.moves.bias.data[-len(parents) :] = 0.0
 
 
 def with_copied_rows(tensor: Tensor, rows: Sequence[int]) -> Tensor:

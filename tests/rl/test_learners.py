@@ -7,8 +7,10 @@ from rl.toys import CHAIN_LENGTH, advance, short_config, trainer_for
 
 import agrl
 from agrl.learners.ddqn import DoubleDQN, double_q_value
+from agrl.learners.optimiser import learning_rate
 from agrl.learners.protocol import Batch
 from agrl.learners.sac import SoftActorCritic, soft_value
+from agrl.networks.heads import Head
 from agrl.settings import Settings
 
 AGENTS = ["ddqn", "sac"]
@@ -49,6 +51,42 @@ def test_sac_loss_by_hand(critics, target_actor, goal, value):
     settings = Settings(temperature=0.0, critics=critics, target_actor=target_actor)
     terms = SoftActorCritic(settings).loss(online, target, BATCH)
     assert terms["loss"].item() == pytest.approx((goal - 1) ** 2 + (goal - 2) ** 2 - value)
+
+
+@pytest.mark.parametrize(("actor_loss", "pull"), [("soft_value", 0.0), ("cross_entropy", 0.75)])
+def test_only_the_cross_entropy_revives_a_move_that_was_given_up(actor_loss, pull):
+    logits = torch.tensor([[30.0, 0.0]], requires_grad=True)
+    values = torch.tensor([[0.0, 0.5 * math.log(3)]])  # so the best policy is 1 to 3
+    now = {"critic1": values, "critic2": values, "actor": logits}
+    learner = SoftActorCritic(Settings(temperature=0.5, actor_loss=actor_loss))
+    learner.loss(lambda _: now, lambda _: now, BATCH)["loss"].backward()
+    assert logits.grad[0].tolist() == pytest.approx([pull, -pull], abs=1e-6)
+
+
+def test_the_learning_rate_falls_to_zero_over_the_last_share():
+    settings = Settings(steps=100, learning_rate=2.0, anneal_share=0.5)
+    assert [learning_rate(settings, step) for step in (0, 50, 75, 100)] == [2, 2, 1, 0]
+    assert learning_rate(Settings(steps=100, learning_rate=2.0), 100) == 2
+
+
+def test_the_last_update_of_an_annealed_run_moves_no_weight():
+    with trainer_for(short_config(overrides={"anneal_share": 0.5})) as trainer:
+        advance(trainer, 355)
+        weight, copies = trainer.agent.network.torsos[0].layer.weight, []
+        for steps in (0, 1, 4):
+            advance(trainer, steps)
+            copies.append(weight.detach().clone())
+    assert not torch.equal(copies[0], copies[1])
+    assert torch.equal(copies[1], copies[2])
+
+
+@pytest.mark.parametrize(("corrections", "expected"), [(False, [0, 1, 4]), (True, [0, 1, 2])])
+def test_a_correction_follows_its_first_primitive(corrections, expected):
+    head = Head(3, 2, dueling=False, settings=Settings(macro_corrections=corrections))
+    head.grow([1])
+    before = head(torch.ones(1, 3))
+    head.moves.bias.data += torch.tensor([0.0, 1.0, 4.0])
+    assert (head(torch.ones(1, 3)) - before)[0].tolist() == pytest.approx(expected, abs=1e-5)
 
 
 def test_sac_samples_its_policy():

@@ -150,7 +150,7 @@ def test_transfer_keeps_what_was_learned(transfer):
     [
         ({"seed": 1}, "grammar", ""),
         ({"hindsight": False}, "grammar", "hindsight=False"),
-        ({"balanced_replay": False}, "grammar", "balanced_replay=False"),
+        ({"balanced_replay": True}, "grammar", "balanced_replay=True"),
         ({"abandon_z": None}, "grammar", "abandon_z=None"),
         ({"transfer": False}, "grammar", "transfer=False"),
         ({"macros": "none"}, "none", ""),

@@ -111,6 +111,7 @@ SHORT_RUN = {
     "batch_size": 8,
     "replay_size": 150,
     "warmup_steps": 30,
+    "epsilon_final": 0.2,  # varied enough that some macros are abandoned
     "first_round": 100,
     "round_every": 100,
     "greedy_every": 10,

@@ -1,0 +1,83 @@
+"""Run folders that a release wrote must open in every later one. Never regenerate these."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rl.toys import weights_of
+
+import agrl
+from agrl.cli import main
+from agrl.networks.network import get_weights
+from agrl.runner import new_trainer, resume
+from agrl.runs.checkpoint import Checkpoint
+from agrl.runs.folder import RunFolder
+from agrl.runs.metrics import read_metrics
+from agrl.runs.model import read_agent
+from agrl.study.table import read_table
+
+STORED = Path(__file__).with_name("version-1")
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+def screens():
+    return (np.arange(4 * 25 * 25).reshape(4, 25, 25) ** 2 % 251).astype(np.uint8)
+
+
+def test_a_finished_atari_run_gives_the_same_values(stored):
+    expected = EXPECTED["finished"]
+    agent = read_agent(RunFolder(stored / "finished"))
+    values = agent.look(agent.encoder.state(screens()))["q"][0].tolist()
+    assert values == pytest.approx(expected["values"], abs=1e-4)
+    loaded = agrl.load(stored / "finished")
+    assert loaded.action_set == list(map(tuple, expected["action_set"]))
+    assert loaded.act(screens()) == np.argmax(expected["values"])
+
+
+def test_a_finished_run_can_be_played_reported_and_borrowed_from(stored, tmp_path, capsys):
+    folder = stored / "finished"
+    assert main(["evaluate", str(folder), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["n_macros"] == EXPECTED["finished"]["n_macros"]
+
+    table = stored / "results.csv"
+    assert [row["score"] for row in read_table(table)] == [resume(folder)["score"]]
+    assert main(["report", str(folder), str(table), "--out", str(tmp_path / "report")]) == 0
+    assert "| Qbert | AG-DDQN |" in (tmp_path / "report" / "report.md").read_text()
+
+    settings = {"screen_size": 25, "hidden_units": 8, "eval_max_steps": 5}
+    flags = {"steps": 40, "eval_episodes": 1, "rounds": 0, "out": tmp_path / "new"}
+    config = agrl.Config(
+        "Qbert", macros=folder / "macros.json", torso=folder, overrides=settings, **flags
+    )
+    agrl.train(config)
+    assert agrl.load(tmp_path / "new").action_set == agrl.load(folder).action_set
+
+
+def test_a_checkpoint_is_restored_whole(stored):
+    folder, expected = RunFolder(stored / "stopped"), EXPECTED["stopped"]
+    with new_trainer(folder.read_plan(), "cpu", restoring=True) as trainer:
+        Checkpoint(folder.checkpoint).load(trainer)
+        assert (trainer.step, trainer.game.length) == (expected["step"], expected["game_length"])
+        np.testing.assert_equal(get_weights(trainer.agent.network), weights_of(folder.path))
+        batch = trainer.replay.sample()
+        assert batch.action.tolist() == expected["batch_actions"]
+        assert batch.discount.tolist() == pytest.approx(expected["batch_discounts"])
+        # The target network is in the first loss, and Adam's moments are in the second.
+        losses = [trainer.optimiser.update(batch, trainer.step)["loss"] for _ in range(2)]
+        assert losses == pytest.approx(expected["losses"], rel=1e-4)
+
+
+def test_a_stopped_run_goes_on_to_its_end(stored, caplog):
+    folder = RunFolder(stored / "stopped")
+    events, macros = read_metrics(folder.metrics), agrl.load(folder.path).action_set
+    assert resume(folder.path)["steps"] == 360
+    assert "does not replay" not in caplog.text
+    assert read_metrics(folder.metrics)[: len(events)] == events
+    assert agrl.load(folder.path).action_set[: len(macros)] == macros
