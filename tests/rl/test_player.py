@@ -15,7 +15,8 @@ GREEDY = Exploration()
 
 def agent_valuing(values, macros=((-1, 0, 1),), **fields):
     """A DDQN agent with the same values in every state, and a count of its torso's passes."""
-    config = short_config(agent="ddqn", macros=macros, overrides={"dueling": False}, **fields)
+    plain_head = {"dueling": False, "macro_corrections": False}  # so that each bias is a value
+    config = short_config(agent="ddqn", macros=macros, overrides=plain_head, **fields)
     with trainer_for(config) as trainer:
         agent = trainer.agent
     with torch.no_grad():
