@@ -57,11 +57,13 @@ def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Train
         device="cpu",
         seed=0,
     ).learn(WARMUP_STEPS + BLOCK_STEPS)
-    report["AG-DDQN with 32 macros"]["times SB3's DQN"] = race(
+    ratio = race(
         lambda: advance(trainer),
         lambda: rival.learn(BLOCK_STEPS, reset_num_timesteps=False),
         rounds=BLOCKS,
     )
+    report["AG-DDQN with 32 macros"]["times SB3's DQN"] = ratio
+    assert ratio >= 1.25
 
 
 def test_share_outside_torch_and_the_emulator(
@@ -75,4 +77,6 @@ def test_share_outside_torch_and_the_emulator(
         total += seconds
         if "/torch/" in file or "/ale_py/" in file or (file == "~" and "torch" in name):
             inside += seconds
-    report["Outside torch and the emulator"]["percent of time"] = 100 * (1 - inside / total)
+    share = 1 - inside / total
+    report["Outside torch and the emulator"]["percent of time"] = 100 * share
+    assert share < 0.10
