@@ -75,8 +75,9 @@ class SmallTorso(Torso):
     def forward(self, states: Tensor) -> Tensor:
         strips = _padded(states, self._size).reshape(len(states), len(self._order), -1)
         patches = strips.index_select(1, self._order).view(-1, self.first.in_features)
-        weight = (self.first.weight.view(-1, len(self._mixer)) @ self._mixer).view(32, -1)
-        hidden = functional.linear(patches.float(), weight, self.first.bias).relu_()
+        weight = self.first.weight
+        mixed = (weight.view(-1, len(self._mixer)) @ self._mixer).view_as(weight)
+        hidden = functional.linear(patches.float(), mixed, self.first.bias).relu_()
         features = torch.relu_(self.second(hidden.view(-1, self.second.in_features)))
         return features.view(-1, self.n_features)
 
