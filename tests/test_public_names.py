@@ -1,15 +1,12 @@
 """Every name here is a promise to users. Add to these lists with care, and never remove one."""
 
-import dataclasses
 import inspect
 import re
 from contextlib import suppress
 
 import pytest
 
-import agrl
 import grammar
-from agrl.cli import main as agrl_command
 from grammar.cli import main as grammar_command
 
 
@@ -27,7 +24,6 @@ def test_packages():
     assert " ".join(sorted(grammar.__all__)) == (
         "Grammar Rule Sequitur hindsight induce induce_many load"
     )
-    assert " ".join(sorted(agrl.__all__)) == "Config MacroActionWrapper discover load train"
 
 
 def test_classes():
@@ -38,10 +34,6 @@ def test_classes():
     assert public(grammar.Rule) == "bits_saved body count expand id length occurrences support"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"
-    assert " ".join(field.name for field in dataclasses.fields(agrl.Config)) == (
-        "env agent preset macros steps seed eval_episodes device out rounds hindsight "
-        "balanced_replay abandon_z transfer torso overrides"
-    )
 
 
 @pytest.mark.parametrize(
@@ -62,14 +54,6 @@ def test_classes():
         (grammar.Rule.occurrences, "(*, anywhere=False)"),
         (grammar.Sequitur.extend, "(tokens)"),
         (grammar.Sequitur.grammar, "(k=2, mdl=False)"),
-        (
-            agrl.discover,
-            "(episodes, *, returns=None, best=None, max_macros=32, max_length=None, "
-            "method='sequitur', k=2, mdl=True)",
-        ),
-        (agrl.MacroActionWrapper.__init__, "(env, macros, gamma=0.99, record_steps=False)"),
-        (agrl.train, "(config)"),
-        (agrl.load, "(run_folder)"),
     ],
     ids=lambda value: getattr(value, "__qualname__", ""),
 )
@@ -88,21 +72,6 @@ def test_signatures(function, expected):
         (grammar_command, "show", ""),
         (grammar_command, "expand", ""),
         (grammar_command, "encode", ""),
-        (
-            agrl_command,
-            "train",
-            "abandon-z agent balanced-replay device eval-episodes hindsight macros "
-            "no-balanced-replay no-hindsight no-transfer out preset rounds seed set steps torso "
-            "transfer",
-        ),
-        (agrl_command, "resume", "device"),
-        (agrl_command, "evaluate", "device episodes eval-episodes json seed video"),
-        (
-            agrl_command,
-            "sweep",
-            "agent device dry-run env macros out preset ray seed set steps table workers",
-        ),
-        (agrl_command, "report", "out"),
     ],
 )
 def test_flags(capsys, monkeypatch, main, command, expected):
@@ -113,8 +82,5 @@ def test_flags(capsys, monkeypatch, main, command, expected):
     assert sorted(flags) == sorted(["help", *expected.split()])
 
 
-def test_a_shortened_flag_is_no_promise(capsys):
+def test_a_shortened_flag_is_no_promise():
     assert grammar_command(["induce", "--meth", "repair"]) == 2
-    with pytest.raises(SystemExit):
-        agrl_command(["resume", "run", "--dev", "cpu"])
-    assert "unrecognized arguments: --dev" in capsys.readouterr().err

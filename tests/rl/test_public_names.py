@@ -1,0 +1,80 @@
+"""Every name here is a promise to users. Add to these lists with care, and never remove one."""
+
+import dataclasses
+import inspect
+import re
+from contextlib import suppress
+
+import pytest
+
+import agrl
+from agrl.cli import main as agrl_command
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def test_packages():
+    assert " ".join(sorted(agrl.__all__)) == "Config MacroActionWrapper discover load train"
+
+
+def test_classes():
+    assert " ".join(field.name for field in dataclasses.fields(agrl.Config)) == (
+        "env agent preset macros steps seed eval_episodes device out rounds hindsight "
+        "balanced_replay abandon_z transfer torso overrides"
+    )
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (
+            agrl.discover,
+            "(episodes, *, returns=None, best=None, max_macros=32, max_length=None, "
+            "method='sequitur', k=2, mdl=True)",
+        ),
+        (agrl.MacroActionWrapper.__init__, "(env, macros, gamma=0.99, record_steps=False)"),
+        (agrl.train, "(config)"),
+        (agrl.load, "(run_folder)"),
+    ],
+    ids=lambda value: getattr(value, "__qualname__", ""),
+)
+def test_signatures(function, expected):
+    assert signature(function) == expected
+
+
+@pytest.mark.parametrize(
+    ("main", "command", "expected"),
+    [
+        (
+            agrl_command,
+            "train",
+            "abandon-z agent balanced-replay device eval-episodes hindsight macros "
+            "no-balanced-replay no-hindsight no-transfer out preset rounds seed set steps torso "
+            "transfer",
+        ),
+        (agrl_command, "resume", "device"),
+        (agrl_command, "evaluate", "device episodes eval-episodes json seed video"),
+        (
+            agrl_command,
+            "sweep",
+            "agent device dry-run env macros out preset ray seed set steps table workers",
+        ),
+        (agrl_command, "report", "out"),
+    ],
+)
+def test_flags(capsys, monkeypatch, main, command, expected):
+    monkeypatch.setenv("COLUMNS", "200")  # so that no flag is broken at a hyphen
+    with suppress(SystemExit):
+        main([command, "--help"])
+    flags = set(re.findall("--([a-z][a-z-]*)", capsys.readouterr().out))
+    assert sorted(flags) == sorted(["help", *expected.split()])
+
+
+def test_a_shortened_flag_is_no_promise(capsys):
+    with pytest.raises(SystemExit):
+        agrl_command(["resume", "run", "--dev", "cpu"])
+    assert "unrecognized arguments: --dev" in capsys.readouterr().err
