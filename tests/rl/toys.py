@@ -77,6 +77,54 @@ class Noise(gym.Env):
         return self.observation_space.sample(), float(action), False, False, {}
 
 
+class Gates(gym.Env):
+    """Each step shuts one of three gates at random, and trying the shut one would pay best."""
+
+    observation_space = spaces.Discrete(3)
+    action_space = spaces.Discrete(3)
+
+    def __init__(self, strict=True):
+        self.strict, self.steps = strict, 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return self._shut_a_gate()
+
+    def step(self, action):
+        assert action != self.shut or not self.strict, "the action is illegal"
+        reward = 5.0 if action == self.shut else float(action == 0)
+        self.steps += 1
+        observation, info = self._shut_a_gate()
+        return observation, reward, self.steps == 20, False, info
+
+    def _shut_a_gate(self):
+        self.shut = int(self.np_random.integers(3))
+        return self.shut, {"action_mask": (np.arange(3) != self.shut).astype(np.int8)}
+
+
+class Cue(gym.Env):
+    """One cell of a grid of category numbers says which action pays."""
+
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, side=3):
+        self.observation_space = spaces.Box(0, 255, (side, side, 2), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self._draw(), {}
+
+    def step(self, action):
+        reward = float(action == self.cue % 2)
+        return self._draw(), reward, False, False, {}
+
+    def _draw(self):
+        grid = np.ones(self.observation_space.shape, np.uint8)
+        grid[1, 1, 0] = self.cue = self.np_random.integers(2, 9)
+        return grid
+
+
 SPACES = {
     "ChannelsFirst": spaces.Box(0, 255, (3, 40, 60), np.uint8),
     "ChannelsLast": spaces.Box(0, 255, (40, 60, 3), np.uint8),
@@ -97,6 +145,8 @@ SPACES = {
 if "Chain-v0" not in gym.registry:
     gym.register("Chain-v0", Chain)
     gym.register("Walk-v0", Walk, max_episode_steps=37)
+    gym.register("Gates-v0", Gates)
+    gym.register("Cue-v0", Cue, max_episode_steps=20)
     gym.register("Text-v0", Noise, kwargs={"space": spaces.Text(5)})
     for name, space in SPACES.items():
         gym.register(f"{name}-v0", Noise, max_episode_steps=20, kwargs={"space": space})
