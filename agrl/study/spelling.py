@@ -3,9 +3,11 @@
 import codecs
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _GROUPING = r"\s'\u2019"
+# Apostrophes before the sign are matched too, so that guarding can always be undone.
+_FORMULA = re.compile(r"'*[=+@-]")
 
 
 def decode(data: bytes) -> str:
@@ -16,6 +18,15 @@ def decode(data: bytes) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         return data.decode("cp1252")
+
+
+def guard_formula(text: str) -> str:
+    """Text that a spreadsheet would compute, behind the apostrophe that keeps it text."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_formula(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def parse_number(text: str, marks: str) -> float:
@@ -36,6 +47,17 @@ def decimal_marks(cells: Iterable[str]) -> str:
         if len(fitting) == 1:
             needed.update(fitting)
     return needed.pop() if len(needed) == 1 else ".,"
+
+
+def measure_marks(column: Sequence[str], marks: str) -> str:
+    """The file's marks, or both where this column of fractions may mix two conventions.
+
+    Beside 12,5 the cell 12.375 may have been typed by someone else. Only a cell such as 1.234,5
+    shows that the column separates thousands.
+    """
+    other = "," if marks == "." else "."
+    suspects = [cell for cell in column if other in cell]
+    return ".," if suspects and decimal_marks(suspects) != marks else marks
 
 
 def _read(text: str, mark: str) -> float | None:

@@ -13,15 +13,24 @@ import filelock
 from agrl.errors import InputError
 from agrl.storage import write_atomically
 from agrl.study.identity import RunId
-from agrl.study.spelling import decimal_marks, decode, parse_number
+from agrl.study.report.published import PUBLISHED
+from agrl.study.spelling import (
+    decimal_marks,
+    decode,
+    guard_formula,
+    measure_marks,
+    parse_number,
+    unguard_formula,
+)
 
 VERSION = 1
 
 _REQUIRED = ("version", *RunId._fields, "score")
 _COUNTS = ("version", "seed", "steps", "n_macros", "max_frames", "capped_episodes")
-_MEASURES = ("score", "attempted_move_length", "executed_move_length", "cpu_seconds")
+_RATES = ("success_rate", "mean_success_rate")
+_MEASURES = ("score", "attempted_move_length", "executed_move_length", "cpu_seconds", *_RATES)
 _NUMBERS = _COUNTS + _MEASURES
-_COLUMNS = (
+_NEW_HEADER = (
     *_REQUIRED,
     "n_macros",
     "attempted_move_length",
@@ -31,6 +40,8 @@ _COLUMNS = (
     "cpu_seconds",
     "commit",
 )
+_COLUMNS = _NEW_HEADER + _RATES  # a table gains the rates with the first row that has them
+_SHORT_NAMES = {name.casefold(): name for name in (*PUBLISHED, "hanoi")}
 
 Row = dict[str, Any]
 
@@ -66,13 +77,19 @@ def add_row(path: Path, result: Mapping[str, Any], commit: str) -> None:
     path = path.resolve()  # replacing a link would part it from its target
     path.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
-        sheet = _read_sheet(path) if path.exists() else _Sheet([], list(_COLUMNS), [])
+        sheet = _read_sheet(path) if path.exists() else _Sheet([], list(_NEW_HEADER), [])
         if RunId.of(row) in map(RunId.of, sheet.rows()):
             return
         sheet.header += [key for key in row if key not in sheet.header]
         sheet.lines.append([row.get(key, "") for key in sheet.header])
-        lines = (*sheet.titles, sheet.header, *sheet.lines)
+        body = [list(map(_as_cell, sheet.header, line)) for line in sheet.lines]
+        lines = (*sheet.titles, sheet.header, *body)
         write_atomically(path, "".join(_as_csv(line, len(sheet.header)) for line in lines).encode())
+
+
+def _as_cell(key: str, value: Any) -> Any:
+    # A formula in one of the user's own columns is meant as one.
+    return guard_formula(value) if key in _COLUMNS and isinstance(value, str) else value
 
 
 def _as_csv(cells: list[Any], width: int) -> str:
@@ -93,7 +110,7 @@ def _read_sheet(path: Path) -> _Sheet:
 
 def _parse(text: str) -> _Sheet:
     if not text.strip():
-        return _Sheet([], list(_COLUMNS), [])
+        return _Sheet([], list(_NEW_HEADER), [])
     text = re.sub(r"\Asep=.[\r\n]+", "", text)  # a hint for Excel
     delimiter = max(",;\t|", key=lambda each: _known_names(text, each))
     # Another kind of file should hear that it has no columns, not that its quotes are wrong.
@@ -105,19 +122,29 @@ def _parse(text: str) -> _Sheet:
         for number, cells in lines.items()
         if number > start and list(map(_column_name, cells)) != header  # tables joined by `cat`
     }
-    numbers = [
-        cell.strip()
-        for cells in body.values()
-        for key, cell in zip(header, cells, strict=False)
-        if key in _NUMBERS
-    ]
-    is_plain = delimiter == "," and not any("," in number for number in numbers)
-    marks = "." if is_plain else decimal_marks(numbers)
+    marks = _marks_by_column(header, list(body.values()), delimiter)
     return _Sheet(
         titles=[cells for number, cells in lines.items() if number < start],
         header=header,
         lines=[_check_line(number, cells, header, marks) for number, cells in body.items()],
     )
+
+
+def _marks_by_column(header: list[str], body: list[list[str]], delimiter: str) -> dict[str, str]:
+    """The decimal marks that each column of numbers may be using."""
+    columns = {
+        key: [cells[index].strip() for cells in body if index < len(cells)]
+        for index, key in enumerate(header)
+        if key in _NUMBERS
+    }
+    numbers = [cell for column in columns.values() for cell in column]
+    if delimiter == "," and not any("," in number for number in numbers):
+        return dict.fromkeys(columns, ".")
+    marks = decimal_marks(numbers)
+    return {
+        key: measure_marks(column, marks) if key in _MEASURES else marks
+        for key, column in columns.items()
+    }
 
 
 def _known_names(text: str, delimiter: str) -> int:
@@ -156,7 +183,9 @@ def _check_header(cells: list[str]) -> list[str]:
     return header
 
 
-def _check_line(number: int, cells: list[str], header: list[str], marks: str) -> list[Any]:
+def _check_line(
+    number: int, cells: list[str], header: list[str], marks: dict[str, str]
+) -> list[Any]:
     if "".join(cells[len(header) :]).strip():
         raise InputError(
             f"line {number} has {len(cells)} cells under {len(header)} columns; "
@@ -172,17 +201,24 @@ def _check_line(number: int, cells: list[str], header: list[str], marks: str) ->
     return line
 
 
-def _check_cell(key: str, cell: str, marks: str) -> Any:
+def _check_cell(key: str, cell: str, marks: dict[str, str]) -> Any:
     if not cell and key in _REQUIRED and key != "variant":
         raise ValueError("is empty; fill it in, or remove a line that is not a run")
+    if cell and key in _NUMBERS:
+        return _check_number(key, cell, marks[key])
+    text = unguard_formula(cell).replace("\N{NO-BREAK SPACE}", " ")
     if key in ("agent", "preset", "macros"):  # spreadsheets like to capitalise
-        return cell.lower()
-    if not cell or key not in _NUMBERS:
-        return cell.replace("\N{NO-BREAK SPACE}", " ")
+        return text.lower()
+    return _SHORT_NAMES.get(text.casefold(), text) if key == "env" else text
+
+
+def _check_number(key: str, cell: str, marks: str) -> float:
     try:
         value = parse_number(cell, marks)
     except ValueError as error:
-        raise ValueError(f"{error}; write it like 1234.5") from None
+        raise ValueError(f"{error}; write it like {0.25 if key in _RATES else 1234.5}") from None
+    if key in _RATES and not 0 <= value <= 1:
+        raise ValueError("is not between 0 and 1; write 25% as 0.25")
     if key in _MEASURES:
         return value
     if value < 0 or not value.is_integer():

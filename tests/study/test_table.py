@@ -82,6 +82,53 @@ def test_retyped_names_still_name_the_run(table):
     assert recorded_runs(table) == {RunId.of(result(variant="k=3 mdl=False"))}
 
 
+def test_a_retyped_game_is_the_same_game(table):
+    table.write_text(PLAIN.replace("Qbert", "qbert"))
+    add_row(table, result(), "")
+    assert [row["env"] for row in read_table(table)] == ["Qbert"]
+
+
+def test_success_rates_become_columns_with_the_first_row_that_has_them(table):
+    add_row(table, result(max_frames=None), "")
+    assert "success" not in table.read_text()
+    add_row(table, result(seed=2, success_rate=0.0, mean_success_rate=0.125), "")
+    keys = ("version", "max_frames", "success_rate", "mean_success_rate")
+    assert [[row[key] for key in keys] for row in read_table(table)] == [
+        [1, "", "", ""],
+        [1, 108_000, 0, 0.125],
+    ]
+
+
+@pytest.mark.parametrize("name", ["=1+1", "@SUM(A1)", "-x", "'=1"])
+def test_a_name_is_never_a_formula(table, name):
+    for seed in (1, 2):
+        add_row(table, result(env=name, seed=seed, score=-1.5), "")
+    with table.open(newline="") as file:
+        assert {(row["env"], row["score"]) for row in csv.DictReader(file)} == {
+            (f"'{name}", "-1.5")
+        }
+    assert [row["env"] for row in read_table(table)] == [name, name]
+
+
+def with_scores(*scores):
+    lines = [f'1,Qbert,sac,fast,none,,{seed},100,"{score}"' for seed, score in enumerate(scores)]
+    return "\n".join([HEADER, *lines])
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        (["12,5", "12,375"], [12.5, 12.375]),
+        (["12,5", "12.25"], [12.5, 12.25]),
+        (["1.234,5", "12.375"], [1234.5, 12375]),
+        (["1,234.5", "12,375", "12.375"], [1234.5, 12375, 12.375]),
+    ],
+)
+def test_other_cells_settle_what_a_mark_means(table, scores, expected):
+    table.write_text(with_scores(*scores))
+    assert [row["score"] for row in read_table(table)] == expected
+
+
 def test_titles_notes_and_new_fields_are_kept(table):
     table.write_bytes(f'My runs\nNote,{HEADER},Note\n"a,\r""b""",{LINE},007\n'.encode())
     add_row(table, result(seed=2, novelty=3), "abc")
@@ -105,6 +152,9 @@ def test_titles_notes_and_new_fields_are_kept(table):
         (PLAIN + "<<<<<<< HEAD\n", "line 3"),
         (f"{HEADER},score\n", "score appears twice"),
         (SEMICOLONS.format("100000", "1,234"), "decimal mark or a thousands separator"),
+        (with_scores("12,5", "12.375"), "line 3: score '12.375' could have a decimal mark"),
+        (with_scores("12.5", "12,375"), "line 3: score '12,375' could have a decimal mark"),
+        (f"{HEADER},success_rate\n{LINE},85\n", "success_rate '85' is not between 0 and 1"),
     ],
 )
 def test_a_bad_table_is_refused_and_left_alone(table, content, message):
