@@ -45,7 +45,8 @@ def write_run(root, **changes):
     events = [
         {"event": "start", "step": 0, "version": 1},
         {"event": "episode", "step": 900, "score": 10.0},
-        {"event": "evaluation", "step": document["steps"], "score": document["score"]},
+        {"event": "evaluation", "step": document["steps"]}
+        | {key: document[key] for key in ("score", "success_rate") if key in document},
     ]
     (folder / "config.json").write_text("{}")
     (folder / "metrics.jsonl").write_text("".join(f"{json.dumps(event)}\n" for event in events))

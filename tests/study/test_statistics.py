@@ -1,13 +1,36 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agrl.study.report.published import PUBLISHED, human_normalised, paper_scores
-from agrl.study.report.statistics import estimate, improvement, interquartile_mean, median
+from agrl.study.report.statistics import (
+    estimate,
+    improvement,
+    interquartile_mean,
+    mean,
+    median,
+    probability_of_improvement,
+    resample,
+)
+
+
+def sample(scores, seed=0):
+    rng = np.random.default_rng(seed)
+    return [resample(seeds, rng) for seeds in scores]
+
+
+def summary(result):
+    return result.value, result.interval
 
 
 def test_the_median_is_over_the_means_of_games():
     # The means are 3, 10 and 2. The median of the runs would be 2.
-    assert estimate(median, [[0, 0, 9], [10, 10], [2, 2]]).value == 3
+    assert estimate(median, sample([[0, 0, 9], [10, 10], [2, 2]])).value == 3
+
+
+def test_the_mean_weighs_games_alike():
+    assert estimate(mean, sample([[0, 0, 0], [1, 1]])).value == 0.5
 
 
 @pytest.mark.parametrize(
@@ -19,28 +42,53 @@ def test_the_median_is_over_the_means_of_games():
     ],
 )
 def test_the_interquartile_mean(scores, expected):
-    assert estimate(interquartile_mean, scores).value == expected
+    assert estimate(interquartile_mean, sample(scores)).value == expected
 
 
 def test_resampling_stays_within_each_game():
-    for statistic in (median, interquartile_mean):
-        assert estimate(statistic, [[0, 0], [10, 10]]) == (5, (5, 5))
+    for statistic in (mean, median, interquartile_mean):
+        assert summary(estimate(statistic, sample([[0, 0], [10, 10]]))) == (5, (5, 5))
 
 
 def test_the_interval_holds_95_percent():
     # The mean of 8 draws from four 0s and four 1s is at most 0, 1/8 and 2/8 with chances of
     # 0.4%, 3.5% and 14%. A 90% interval would start at 2/8, and a 99.5% one at 0.
-    assert estimate(median, [[0, 1] * 4]) == (0.5, (1 / 8, 7 / 8))
+    assert summary(estimate(median, sample([[0, 1] * 4]))) == (0.5, (1 / 8, 7 / 8))
 
 
 def test_a_difference_resamples_each_agent_apart():
     # Each mean is 0, 1 or 2, and each extreme difference has a chance of 1/16.
-    assert estimate(median, [[10, 12]], minus=[[0, 2]]) == (10, (8, 12))
+    gap = estimate(median, sample([[10, 12]])) - estimate(median, sample([[0, 2]], seed=1))
+    assert summary(gap) == (10, (8, 12))
 
 
 def test_one_seed_gives_no_interval():
-    assert estimate(median, [[1, 3], [4]]) == (3, None)
-    assert estimate(median, [[1, 3]], minus=[[4]]) == (-2, None)
+    assert summary(estimate(median, sample([[1, 3], [4]]))) == (3, None)
+    gap = estimate(median, sample([[1, 3]])) - estimate(median, sample([[4]]))
+    assert (*summary(gap), gap.sign) == (-2, None, 0)
+
+
+@pytest.mark.parametrize(("seeds", "sign"), [([1, 2], 1), ([0, 2], 0), ([-1, -2], -1)])
+def test_an_interval_that_touches_zero_supports_nothing(seeds, sign):
+    assert estimate(mean, sample([seeds])).sign == sign
+
+
+SEEDS = st.lists(st.integers(0, 3), min_size=1, max_size=4)
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.lists(st.tuples(SEEDS, SEEDS), min_size=1, max_size=3))
+def test_the_probability_of_improvement_counts_pairs_within_games(games):
+    shares = [np.mean([(x > y) + (x == y) / 2 for x in xs for y in ys]) for xs, ys in games]
+    ours, theirs = zip(*games, strict=True)
+    chance = probability_of_improvement(sample(ours), sample(theirs, seed=1))
+    assert chance.value == pytest.approx(np.mean(shares))
+
+
+def test_the_probability_of_improvement_has_an_interval():
+    # In the second game, a quarter of the resamples hold two wins and a quarter two losses.
+    chance = probability_of_improvement(sample([[5, 5], [0, 2]]), sample([[1, 1], [1, 1]]))
+    assert summary(chance) == (0.75, (0.5, 1))
 
 
 def test_human_normalised_scores():

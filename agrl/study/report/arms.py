@@ -1,7 +1,8 @@
-"""Runs, grouped into the agents that a report compares."""
+"""Runs, grouped into the arms that a report compares."""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from agrl.config import Config
 from agrl.study.report.loading import Run
 
 _MACRO_ORDER = {"none": 0, "grammar": 1, "repeat": 2, "random": 3}
+_INPUTS = ("demos", "torso")  # settings that name data, which may differ from game to game
 
 
 class Recipe(NamedTuple):
@@ -19,7 +21,11 @@ class Recipe(NamedTuple):
     preset: str
     steps: int
     macros: str
-    variant: tuple[str, ...]  # each is KEY=VALUE
+    variant: tuple[str, ...]  # each is KEY=VALUE, or a bare key of _INPUTS
+
+    @property
+    def demos(self) -> str | None:
+        return next((part for part in self.variant if _key(part) == "demos"), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,65 +34,84 @@ class Arm:
     label: str
     runs: dict[str, list[Run]]  # by game
 
-    def scores(self, game: str) -> list[float]:
-        return [run.score for run in self.runs[game]]
+    def values(self, game: str, key: str = "score") -> list[float]:
+        return [run.numbers[key] for run in self.runs[game]]
 
     def mean(self, game: str) -> float:
-        return fmean(self.scores(game))
+        return fmean(self.values(game))
 
-    def best(self, game: str) -> Run:
-        return max(self.runs[game], key=lambda run: run.score)
+    def is_control_of(self, other: "Arm") -> bool:
+        """Whether the other arm differs from this one only in its macros and by added settings."""
+        ours, theirs = self.recipe, other.recipe
+        return (
+            self is not other
+            and ours._replace(macros=theirs.macros, variant=theirs.variant) == theirs
+            and set(ours.variant) <= set(theirs.variant)
+        )
 
 
 def group(runs: list[Run]) -> list[Arm]:
+    bare = [key for key in _INPUTS if not _is_compared(key, runs)]
     grouped: dict[Recipe, dict[str, list[Run]]] = defaultdict(dict)
     for run in runs:
-        variant = tuple(filter(None, re.split(r" (?=[\w.]+=)", run.id.variant)))
+        variant = tuple(_key(part) if _key(part) in bare else part for part in _parts(run))
         recipe = Recipe(run.id.agent, run.id.preset, run.id.steps, run.id.macros, variant)
         grouped[recipe].setdefault(run.id.env, []).append(run)
     recipes = sorted(grouped, key=_order)
     return [Arm(recipe, _label(recipe, recipes), grouped[recipe]) for recipe in recipes]
 
 
-def games_of(arms: list[Arm]) -> list[str]:
+def games_of(arms: Sequence[Arm]) -> list[str]:
     return sorted({game for arm in arms for game in arm.runs})
 
 
-def shared_variant(recipes: list[Recipe]) -> list[str]:
-    return [part for part in recipes[0].variant if all(part in other.variant for other in recipes)]
+def runs_of(arms: Sequence[Arm], games: Sequence[str]) -> list[Run]:
+    return [run for arm in arms for game in games for run in arm.runs.get(game, ())]
 
 
-def control_of(arm: Arm, macros: str, arms: list[Arm]) -> Arm | None:
-    """The arm with those macros that shares most of this one's settings, and has no others."""
-    ours = arm.recipe
-    candidates = [
-        other
-        for other in arms
-        if other.recipe._replace(variant=()) == ours._replace(macros=macros, variant=())
-        and set(other.recipe.variant) <= set(ours.variant)
-        and other is not arm
-    ]
-    return max(candidates, key=lambda other: len(other.recipe.variant), default=None)
+def shared_settings(recipes: list[Recipe]) -> list[str]:
+    """What no label mentions, since every arm has it."""
+    settings = _settings(recipes[0])
+    return [part for part in settings if all(part in _settings(other) for other in recipes)]
+
+
+def _parts(run: Run) -> list[str]:
+    return list(filter(None, re.split(r" (?=[\w.]+=)", run.id.variant)))
+
+
+def _key(part: str) -> str:
+    return part.partition("=")[0]
+
+
+def _is_compared(key: str, runs: list[Run]) -> bool:
+    """Whether some game and seed was run with two values of this setting."""
+    values: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for run in runs:
+        values[run.id.env, run.id.seed] |= {part for part in _parts(run) if _key(part) == key}
+    return any(len(each) > 1 for each in values.values())
+
+
+def _settings(recipe: Recipe) -> list[str]:
+    parts = [part for part in recipe.variant if part != recipe.demos]
+    return ["frozen torso" if part == "torso" else part for part in parts]
 
 
 def _order(recipe: Recipe) -> tuple[object, ...]:
     macros = _MACRO_ORDER.get(recipe.macros, len(_MACRO_ORDER))
-    return recipe.agent != "sac", recipe.preset, recipe.steps, macros, recipe
+    return recipe.agent != "sac", recipe.agent, recipe.preset, recipe.steps, macros, recipe
 
 
 def _label(recipe: Recipe, recipes: list[Recipe]) -> str:
     """The agent's name, and whatever else is not the same in every arm."""
     agent = recipe.agent.upper()
-    name = {"none": agent, "grammar": f"AG-{agent}"}.get(
-        recipe.macros, f"{agent} + {recipe.macros}"
-    )
+    names = {"none": agent, "grammar": f"AG-{agent}"}
+    name = names.get(recipe.macros, f"{agent} + {recipe.macros}")
+    if recipe.demos:
+        name += f" with demonstrations {recipe.demos.partition('=')[2]}".rstrip()
     details = []
     if recipe.preset != Config.preset and any(other.preset != recipe.preset for other in recipes):
         details.append(f"{recipe.preset} preset")
     if any(other.steps != recipe.steps for other in recipes):
         details.append(f"{recipe.steps:,} steps")
-    torsos = {part for other in recipes for part in other.variant if part.startswith("torso=")}
-    for part in recipe.variant:
-        if part not in shared_variant(recipes):
-            details.append("frozen torso" if torsos == {part} else part)
+    details += [part for part in _settings(recipe) if part not in shared_settings(recipes)]
     return f"{name} ({', '.join(details)})" if details else name

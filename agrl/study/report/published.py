@@ -1,14 +1,9 @@
 """Other people's numbers, for the paper's 20 games."""
 
 import csv
+from collections.abc import Sequence
 from importlib import resources
-
-SOURCES = (
-    "Random and human scores are the usual references, as in DeepMind's dqn_zoo. The paper's SAC "
-    "scores (100,000 steps) are its Table 5, and its move lengths its Table 6. Its DDQN scores "
-    "(350,000 steps, on pre-trained convolutions) are the data behind its Figure 3, from "
-    "p-christ/Action-Grammar-Reinforcement-Learning. Each score is a mean over five seeds."
-)
+from statistics import median
 
 _TEXT = resources.files(__package__).joinpath("published.csv").read_text(encoding="utf-8")
 
@@ -31,3 +26,13 @@ def paper_scores(game: str, agent: str) -> dict[str, float]:
 def human_normalised(game: str, score: float) -> float:
     row = PUBLISHED[game]
     return (score - row["random"]) / (row["human"] - row["random"])
+
+
+def paper_medians(games: Sequence[str], agents: Sequence[str]) -> dict[str, float]:
+    """The median human-normalised score of each of the paper's agents that played every game."""
+    medians = {}
+    for agent in agents:
+        scores = {game: paper_scores(game, agent) for game in games}
+        for label in scores[games[0]] if all(scores.values()) else ():
+            medians[label] = median(human_normalised(game, scores[game][label]) for game in games)
+    return medians

@@ -1,0 +1,73 @@
+"""The templates give Markdown, and the page is made from that, so both say the same."""
+
+import base64
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from agrl.study.report.statistics import Estimate
+
+_LOADER = jinja2.PackageLoader("agrl.study.report")
+_SYNTAX = re.compile(
+    r"""
+    [\\`*|<>\[\]&~$\#]
+    | (?<![^\W_])_ | _(?![^\W_])    # an underscore, unless it is within a word
+    | ^[-+=](?!\d)                  # a bullet, or the line under a heading
+    """,
+    re.VERBOSE,
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")
+
+
+def to_markdown(context: Mapping[str, Any]) -> tuple[str, dict[str, bytes]]:
+    """The report, and the pictures that it shows by their file names."""
+    environment = jinja2.Environment(
+        loader=_LOADER,
+        autoescape=True,  # marks what macros give, so that it is not escaped again
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        extensions=["jinja2.ext.do"],
+    )
+    environment.filters |= {"number": _number, "with_interval": _with_interval}
+    pictures: dict[str, bytes] = {}
+    template = environment.get_template("report.jinja")
+    text = template.render(context, pictures=pictures, explained=set())
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n", pictures
+
+
+def to_html(markdown: str, pictures: Mapping[str, bytes]) -> str:
+    """One page that needs no other file."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    tokens = parser.parse(markdown)
+    for token in tokens:
+        for image in (child for child in token.children or () if child.type == "image"):
+            data = base64.b64encode(pictures[str(image.attrs["src"])]).decode()
+            image.attrs["src"] = f"data:image/png;base64,{data}"
+    body = parser.renderer.render(tokens, parser.options, {})
+    return jinja2.Environment(loader=_LOADER).get_template("page.html").render(body=body)
+
+
+def _as_text(value: object) -> Markup:
+    """Whatever a template prints, written so that Markdown shows it as it is."""
+    if isinstance(value, Markup):
+        return value
+    text = _SYNTAX.sub(r"\\\g<0>", re.sub(r"\s+", " ", str(value)))
+    return Markup(_LIST_NUMBER.sub(r"\1\\\2", text))
+
+
+def _number(value: float, decimals: int = 0, sign: str = "") -> str:
+    return f"{value:{sign}z,.{decimals}f}"
+
+
+def _with_interval(estimate: Estimate, decimals: int, sign: str = "") -> str:
+    value = _number(estimate.value, decimals, sign)
+    if estimate.interval is None:
+        return value
+    low, high = (_number(end, decimals, sign) for end in estimate.interval)
+    return f"{value} ({low} to {high})"

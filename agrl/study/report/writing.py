@@ -1,0 +1,56 @@
+"""From paths to the files of a report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agrl.config import Config
+from agrl.storage import write_atomically
+from agrl.study.identity import slug
+from agrl.study.report import figures
+from agrl.study.report.arms import games_of, group, shared_settings
+from agrl.study.report.comparisons import compare
+from agrl.study.report.loading import Run, load_runs
+from agrl.study.report.measures import kind_of
+from agrl.study.report.moves import best_seeds
+from agrl.study.report.per_game import by_agent
+from agrl.study.report.published import PUBLISHED
+from agrl.study.report.rendering import to_html, to_markdown
+from agrl.study.report.statistics import RESAMPLES
+
+
+def write_report(paths: Sequence[Path], out: Path) -> list[Path]:
+    """Report on results tables and run folders, and return the paths of the two pages in `out`."""
+    markdown, pictures = to_markdown(_context(*load_runs(paths)))
+    pages = {"report.html": to_html(markdown, pictures).encode(), "report.md": markdown.encode()}
+    out.mkdir(parents=True, exist_ok=True)
+    for name, content in (pictures | pages).items():
+        write_atomically(out / name, content)
+    return [out / name for name in pages]
+
+
+def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
+    """All that the templates can use."""
+    arms = group(runs)
+    games = games_of(arms)
+    atari = [game for game in games if game in PUBLISHED]
+    rated = {run.id.env for run in runs if "mean_success_rate" in run.numbers}
+    frames = {run.numbers.get("max_frames", 0) for run in runs if run.id.env in atari}
+    return {
+        "runs": runs,
+        "unfinished": unfinished,
+        "games": games,
+        "atari": atari,
+        "noun": "game" if atari == games else "environment",
+        "partly_rated": sorted(game for game in rated if kind_of(game, arms) != "success"),
+        "frame_limits": [] if 0 in frames else sorted(frames),
+        "shared_settings": shared_settings([arm.recipe for arm in arms]),
+        "default_preset": Config.preset,
+        "resamples": RESAMPLES,
+        "comparisons": compare(arms),
+        "agents": by_agent(arms),
+        "best_seeds": best_seeds(arms),
+        "figures": figures,
+        "colours": figures.palette(arms),
+        "slug": slug,
+    }
