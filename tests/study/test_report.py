@@ -113,7 +113,7 @@ def test_a_report_from_run_folders(tmp_path):
         ),
         (
             {"none": {"A": [0, 0, 16]}, "grammar": {"A": [9, 9]}, "repeat": {"A": [8, 8]}},
-            ["+1.0 (+1.0 to +1.0)", "does not support a lead over SAC."],
+            ["+1.0 (+1.0 to +1.0)", "not support a lead over SAC.", "which shows no difference"],
         ),
         (
             {"none": {"A": [5, 6]}, "grammar": {"A": [1, 2]}, "repeat": {"A": [8, 9]}},
