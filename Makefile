@@ -21,6 +21,7 @@ lint: $(VENV)/compiled $(VENV)/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/cython-lint $(KERNELS)
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/stubtest grammar._core
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -28,10 +29,16 @@ else:
     # No fused multiply-add: it would let description lengths, and so ties, vary by processor.
     FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
 
+# A change to any of these rebuilds every kernel.
+SHARED = ["setup.py", *sorted(path.as_posix() for path in Path("grammar/_core").glob("*.pxd"))]
+# Cython reuses its C files whatever the directives, so each set of them has its own folder.
+C_FILES = f"build/cython-{zlib.crc32(repr(DIRECTIVES).encode()):08x}"
+
 extensions = [
     Extension(
         f"grammar._core.{source.stem}",
         [source.as_posix()],
+        depends=SHARED,
         extra_compile_args=FLAGS,
         extra_link_args=FLAGS,
     )
@@ -40,7 +47,7 @@ extensions = [
 setup(
     ext_modules=cythonize(
         extensions,
-        build_dir="build/checked/cython" if CHECKED else "build/cython",
+        build_dir=C_FILES,
         compiler_directives=DIRECTIVES,
     ),
     options={"build_ext": {"parallel": True}},

@@ -11,13 +11,18 @@ from racing import Race, Report
 from stable_baselines3 import DQN
 
 import agrl
-from agrl.plan import resolve
-from agrl.runner import new_trainer
-from agrl.training import Trainer
+from agrl.api.assembly import Assembly
+from agrl.api.inheritance import first_agent
+from agrl.config.settings import AtariSettings
+from agrl.envs.making import make_env
+from agrl.planning import resolve
+from agrl.training.trainer import Trainer
 
 N_MACROS = 32
 WARMUP_STEPS = 400
 REPLAY_SIZE = 10_000
+BATCH_SIZE = 32
+UPDATE_EVERY = 4
 BLOCK_STEPS = 40
 BLOCKS = 30
 
@@ -29,29 +34,33 @@ def trainer() -> Iterator[Trainer]:
     overrides = {
         "warmup_steps": WARMUP_STEPS,
         "replay_size": REPLAY_SIZE,
+        "batch_size": BATCH_SIZE,
+        "update_every": UPDATE_EVERY,
         # No random moves, so that on both sides every step needs the network.
         "epsilon_final": 0,
         "epsilon_decay_steps": 0,
     }
     config = agrl.Config("Qbert", agent="ddqn", preset="paper", macros=macros, overrides=overrides)
-    with new_trainer(resolve(config), "cpu") as trainer:
+    assembly = Assembly(resolve(config))
+    with assembly.open_env() as env:
+        trainer = assembly.trainer(first_agent(assembly, env), env)
         advance(trainer, WARMUP_STEPS + BLOCK_STEPS)
         yield trainer
 
 
 def advance(trainer: Trainer, steps: int = BLOCK_STEPS) -> None:
     for _ in range(steps):
-        list(trainer.advance())
+        trainer.advance()
 
 
 def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Trainer) -> None:
     rival = DQN(
         "CnnPolicy",
-        trainer.agent.plan.make_env(),  # the same preprocessing, so only the agents differ
+        make_env("Qbert", {}, AtariSettings()),  # the same preprocessing, so only the agents differ
         buffer_size=REPLAY_SIZE,
         learning_starts=WARMUP_STEPS,
-        batch_size=trainer.settings.batch_size,
-        train_freq=trainer.settings.update_every,
+        batch_size=BATCH_SIZE,
+        train_freq=UPDATE_EVERY,
         exploration_initial_eps=0,
         exploration_final_eps=0,
         device="cpu",

@@ -9,16 +9,9 @@ import numpy as np
 from ale_py.env import AtariEnv
 from numpy.typing import NDArray
 
-ENTRY_POINT = "ale_py.env:AtariEnv"
 STACK = 4
-LIFE_LOST = "life_lost"
-_NOOP = 0
 
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # no banner
-
-
-def game_names() -> list[str]:
-    return [spec.name for spec in gym.registry.values() if spec.namespace == "ALE"]
 
 
 class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):
@@ -26,8 +19,10 @@ class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):
 
     The screens are those of gymnasium's `AtariPreprocessing` and `FrameStackObservation`, but
     only the two frames that are pooled are fetched, and an episode's last screen is fresh.
-    `env` must step one frame at a time.
+    `env` must step one frame at a time. `info["life_lost"]` marks the step that cost a life.
     """
+
+    seeding_is_slow = True
 
     def __init__(
         self, env: gym.Env[Any, Any], frame_skip: int, noop_max: int, screen_size: int | None
@@ -35,25 +30,30 @@ class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):
         super().__init__(env)
         assert isinstance(env.unwrapped, AtariEnv)
         self.frame_skip = frame_skip
-        self.has_screens = screen_size is not None
+        self.stacks_screens = screen_size is not None
         self._ale = env.unwrapped.ale
-        self._noop_max = noop_max
+        self._has_noop = env.unwrapped.get_action_meanings()[0] == "NOOP"
+        self.noop_max = noop_max
         self._lives = 0
         self._raw = np.zeros((2, *self._ale.getScreenDims()), np.uint8)
         self._stack = np.zeros((STACK, screen_size or 0, screen_size or 0), np.uint8)
-        if self.has_screens:
+        if self.stacks_screens:
             self.observation_space = gym.spaces.Box(0, 255, self._stack.shape, np.uint8)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.uint8], dict[str, Any]]:
-        memory, info = self.env.reset(seed=seed, options=options)
-        for _ in range(self.np_random.integers(1, self._noop_max + 1) if self._noop_max else 0):
-            memory, _, terminated, truncated, info = self.env.step(_NOOP)
-            if terminated or truncated:
-                memory, info = self.env.reset(options=options)
+        self.env.reset(seed=seed, options=options)
+        for _ in range(self.np_random.integers(1, self.noop_max + 1) if self.noop_max else 0):
+            if self._wait_a_frame():
+                self.env.reset(options=options)
+        memory = self._ale.getRAM()
+        info = {
+            "lives": self._ale.lives(),
+            "episode_frame_number": self._ale.getEpisodeFrameNumber(),
+        }
         self._lives = info["lives"]
-        if not self.has_screens:
+        if not self.stacks_screens:
             return memory, info
         self._stack = np.stack([self._screen(pooled=False)] * STACK)
         return self._stack, info
@@ -65,15 +65,22 @@ class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):
             total += float(reward)
             if terminated or truncated:
                 break
-            if frames_left == 1 and self.has_screens:
+            if frames_left == 1 and self.stacks_screens:
                 self._ale.getScreenGrayscale(self._raw[1])
                 pooled = True
-        info[LIFE_LOST] = info["lives"] < self._lives
+        info["life_lost"] = info["lives"] < self._lives
         self._lives = info["lives"]
-        if not self.has_screens:
+        if not self.stacks_screens:
             return memory, total, terminated, truncated, info
         self._stack = np.concatenate([self._stack[1:], self._screen(pooled)[np.newaxis]])
         return self._stack, total, terminated, truncated, info
+
+    def _wait_a_frame(self) -> bool:
+        """Press nothing, and say whether that ended the episode."""
+        if self._has_noop:
+            return any(self.env.step(0)[2:4])
+        self._ale.act(ale_py.Action.NOOP)
+        return self._ale.game_over()
 
     def _screen(self, pooled: bool) -> NDArray[Any]:
         latest, previous = self._raw

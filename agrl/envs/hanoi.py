@@ -7,13 +7,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from agrl.checks import check_count
-from agrl.errors import InputError
+from agrl.errors import InputError, check_count
 
 _RODS = 3
 _MOVES = tuple(permutations(range(_RODS), 2))  # the paper's a to f, in order
 _REWARD = 100.0
 _SOLUTIONS_PER_EPISODE = 50
+_BLUE = (40, 90, 190)
 
 
 class Hanoi(gym.Env[NDArray[np.int64], Any]):
@@ -68,11 +68,7 @@ class Hanoi(gym.Env[NDArray[np.int64], Any]):
             for disk in reversed(range(disks)):
                 if self._rods[disk] == rod:
                     radius = (disk + 1) * unit
-                    image[bottom - unit + 1 : bottom, centre - radius : centre + radius] = (
-                        40,
-                        90,
-                        190,
-                    )
+                    image[bottom - unit + 1 : bottom, centre - radius : centre + radius] = _BLUE
                     bottom -= unit
         return image
 

@@ -1,111 +1,157 @@
-"""From the name that a user types to an environment."""
+"""From a name or a function to an environment. An adapter is imported only when it is needed."""
 
+import inspect
 import re
+import sys
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
-from ale_py.env import AtariEnv
 from gymnasium.envs.registration import EnvSpec
 
-from agrl.envs import atari
-from agrl.errors import InputError, suggestion
-from agrl.settings import Settings
+from agrl.config.functions import Function, find_in, import_for, import_function, is_label
+from agrl.config.settings import AtariSettings
+from agrl.envs.inspection import Env
+from agrl.errors import InputError, blame_environment, naming_the_extra, suggestion
 
-HANOI_NAMES = _HANOI, _HANOI_ID = "hanoi", "agrl/Hanoi-v0"
+HANOI, HANOI_ID = "hanoi", "agrl/Hanoi-v0"
+_ATARI_ENTRY_POINT = "ale_py.env:AtariEnv"
+_MINIGRID_PREFIXES = ("minigrid-", "babyai-")
+# The ids of these modules are found without them.
+_NEEDLESS_MODULE = re.compile(r"\A(agrl|ale_py|gymnasium|minigrid):(?=.*-v\d+\Z)")
 
 
 def canonical_name(name: str) -> str:
     """`Qbert` for `qbert`, `MsPacman` for `ms_pacman`; a gymnasium id stays as it is."""
-    if not isinstance(name, str):
-        raise InputError(
-            f"env must be a name such as 'Qbert' or 'CartPole-v1', not {name!r}; "
-            "give your own environment an id with gymnasium.register"
-        )
-    short_names = {short.lower(): short for short in (_HANOI, *atari.game_names())}
-    name = short_names.get(re.sub(r"[\s_*'.-]", "", name).lower(), name)
-    _find_spec(name)
+    name, letters = without_needless_module(name), re.sub(r"[\s_*'.-]", "", name).lower()
+    if letters == HANOI:
+        return HANOI
+    if not (":" in name or name in gym.registry or name.lower().startswith(_MINIGRID_PREFIXES)):
+        name = {game.lower(): game for game in _atari_games()}.get(letters, name)
+    _find(name)
     return name
 
 
-def is_atari(name: str) -> bool:
-    """Whether the name stands for a bare emulator, which gets the Atari preprocessing."""
-    spec = _find_spec(name)
-    return spec.entry_point == atari.ENTRY_POINT and not spec.additional_wrappers
+def without_needless_module(name: str) -> str:
+    return _NEEDLESS_MODULE.sub("", name)
+
+
+def family_of(name: str) -> str:
+    """`atari`, `hanoi`, `minigrid` or `other`. A function is always `other`."""
+    spec = None if is_label(name) else _find(name)
+    if not isinstance(spec, EnvSpec):
+        return "other"
+    if spec.entry_point == _ATARI_ENTRY_POINT and not spec.additional_wrappers:
+        return "atari"
+    if spec.id == HANOI_ID:
+        return "hanoi"
+    return "minigrid" if spec.id.lower().startswith(_MINIGRID_PREFIXES) else "other"
 
 
 def make_env(
-    name: str, arguments: Mapping[str, Any], settings: Settings, render: bool = False
-) -> gym.Env[Any, Any]:
+    source: str | Function,
+    arguments: Mapping[str, Any],
+    atari: AtariSettings,
+    render: bool = False,
+) -> Env:
+    maker = _find(source) if isinstance(source, str) else source
     arguments = dict(arguments)
-    if render:
-        with _make(name, arguments) as plain:
-            if "rgb_array" not in plain.metadata.get("render_modes", ()):
-                raise InputError(f"{name} cannot be rendered as rgb_array, so leave out --video")
-        arguments["render_mode"] = "rgb_array"
-    env = _make_atari(name, arguments, settings) if is_atari(name) else _make(name, arguments)
-    if not isinstance(env.action_space, gym.spaces.Discrete):
-        env.close()
-        raise InputError(
-            f"{name} has the action space {env.action_space}, and agrl needs a Discrete one; "
-            "wrap the environment to discretise it, and register the result"
-        )
+    if not isinstance(maker, EnvSpec):
+        env = _call(maker, arguments, render)
+    elif family_of(name := str(source)) == "atari":
+        env = _make_atari(name, maker, _with_rendering(name, maker, arguments, render), atari)
+    else:
+        env = _make(name, maker, _with_rendering(name, maker, arguments, render))
+    minigrid = sys.modules.get("minigrid.minigrid_env")
+    if minigrid and isinstance(env.unwrapped, minigrid.MiniGridEnv):
+        from agrl.envs.minigrid import MiniGrid
+
+        return MiniGrid(env)
     return env
 
 
-def frame_limit(env: gym.Env[Any, Any], cap: int) -> int:
-    """The most frames that a game can last: `cap`, or the environment's own limit if lower."""
-    limits = [cap, env.spec and env.spec.max_episode_steps]
-    if isinstance(env.unwrapped, AtariEnv):
-        limits.append(env.unwrapped.ale.getInt("max_num_frames_per_episode"))
-    return min(limit for limit in limits if limit)
+def _call(function: Function, arguments: dict[str, Any], render: bool) -> Env:
+    if render and "render_mode" in inspect.signature(function).parameters:
+        arguments["render_mode"] = "rgb_array"
+    try:
+        env = function(**arguments)
+    except Exception as error:
+        blame_environment(error, "as it was made")
+        raise
+    if not isinstance(env, gym.Env):
+        raise InputError(f"the env function must return one gymnasium.Env, not {env!r}")
+    if render and env.render_mode != "rgb_array":
+        env.close()
+        raise InputError("to film this environment, give its function a render_mode argument")
+    return env
 
 
-def _make_atari(name: str, arguments: dict[str, Any], settings: Settings) -> gym.Env[Any, Any]:
+def _with_rendering(
+    name: str, spec: EnvSpec, arguments: dict[str, Any], render: bool
+) -> dict[str, Any]:
+    if not render:
+        return arguments
+    with _make(name, spec, arguments) as plain:
+        if "rgb_array" not in plain.metadata.get("render_modes", ()):
+            raise InputError(f"{name} cannot be rendered as rgb_array, so leave out --video")
+    return arguments | {"render_mode": "rgb_array"}
+
+
+def _make_atari(name: str, spec: EnvSpec, arguments: dict[str, Any], atari: AtariSettings) -> Env:
+    from agrl.envs.atari import Atari
+
     if "frameskip" in arguments:
         raise InputError("on Atari, set frame_skip in place of env.frameskip")
-    if name in atari.game_names():
+    if name in _atari_games():
         arguments.setdefault("repeat_action_probability", 0.0)
-    observed = arguments.get("obs_type", _find_spec(name).kwargs.get("obs_type", "rgb"))
+    observed = arguments.get("obs_type", spec.kwargs.get("obs_type", "rgb"))
     if observed not in ("ram", "rgb", "grayscale"):
         raise InputError(f"env.obs_type must be ram, or left out for screens, not {observed!r}")
     # Memory is the cheapest observation, and the wrapper fetches the screens that it needs.
-    env = _make(name, arguments | {"frameskip": 1, "obs_type": "ram"})
-    screen_size = None if observed == "ram" else settings.screen_size
-    return atari.Atari(env, settings.frame_skip, settings.noop_max, screen_size)
+    env = _make(name, spec, arguments | {"frameskip": 1, "obs_type": "ram"})
+    screen_size = None if observed == "ram" else atari.screen_size
+    return Atari(env, atari.frame_skip, atari.noop_max, screen_size)
 
 
-def _make(name: str, arguments: dict[str, Any]) -> gym.Env[Any, Any]:
+def _make(name: str, spec: EnvSpec, arguments: dict[str, Any]) -> Env:
     try:
-        return gym.make(_find_spec(name), **{"disable_env_checker": True, **arguments})
+        return gym.make(spec, **{"disable_env_checker": True, **arguments})
     except Exception as error:  # a constructor may raise anything for a bad argument
         cause = str(error).partition(" was raised from the environment creator")[0]
         advice = "; check the env.NAME settings" if arguments else ""
         raise InputError(f"cannot make {name}: {cause}{advice}") from error
 
 
-def _find_spec(name: str) -> EnvSpec:
-    games = atari.game_names()
-    if name in games:
-        return gym.spec(f"ALE/{name}-v5")
-    module, _, env_id = (_HANOI_ID if name == _HANOI else name).rpartition(":")
-    if module:
-        try:
-            import_module(module)
-        except (ImportError, TypeError) as error:
-            raise InputError(
-                f"cannot import {module!r} for {name}: {error}. Install it or put it on PYTHONPATH"
-            ) from error
+def _find(name: str) -> EnvSpec | Function:
+    if is_label(name):
+        return import_function(name, "env")
+    module_name, _, env_id = (HANOI_ID if name == HANOI else name).rpartition(":")
+    module = import_for(module_name, name) if module_name else None
+    if env_id.lower().startswith(_MINIGRID_PREFIXES):
+        with naming_the_extra():
+            import_module("minigrid")
     if env_id in gym.registry:
         return gym.spec(env_id)
+    if module and (function := find_in(module, env_id)):
+        return function
+    games = _atari_games()
+    if name in games or env_id in gym.registry:
+        return gym.spec(f"ALE/{name}-v5" if name in games else env_id)
     if "-ram" in env_id.lower():
         raise InputError(
             f"there is no {name}; for Atari RAM, name the game and set env.obs_type=ram"
         )
-    others = [key for key, spec in gym.registry.items() if spec.entry_point != atari.ENTRY_POINT]
-    choices = gym.registry if "-v" in env_id else [_HANOI, *games, *others]
+    others = [key for key, spec in gym.registry.items() if spec.entry_point != _ATARI_ENTRY_POINT]
+    choices = gym.registry if "-v" in env_id else [HANOI, *games, *others]
     raise InputError(
-        f"there is no game or environment {name!r}.{suggestion(env_id, choices)} "
-        "Name an Atari game, hanoi, a gymnasium id, or module:Id for one of your own"
+        f"there is no game or environment {name!r}.{suggestion(env_id, choices)} Name an Atari "
+        "game, hanoi, a gymnasium id, or module:Id or module:function for one of your own"
     )
+
+
+def _atari_games() -> list[str]:
+    """Their short names. The import registers their ids."""
+    with naming_the_extra():
+        import_module("agrl.envs.atari")
+    return [spec.name for spec in gym.registry.values() if spec.namespace == "ALE"]

@@ -1,33 +1,36 @@
 """Macros from the grammar of recorded episodes."""
 
-from collections.abc import Iterable, Mapping, Set
-from numbers import Number
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 
 import grammar
-from agrl.checks import check_count
-from agrl.errors import InputError
+from agrl.errors import InputError, check_count
+from agrl.macros.recordings import read_recording
+
+Method = Literal["sequitur", "repair", "iggi"]
 
 
 def discover(
-    episodes: Iterable[Any],
+    episodes: Iterable[Any] | PathLike[str],
     *,
     returns: Iterable[float] | None = None,
     best: int | None = None,
     max_macros: int | None = 32,
     max_length: int | None = None,
-    method: Literal["sequitur", "repair", "iggi"] = "sequitur",
+    method: Method = "sequitur",
     k: int = 2,
     mdl: bool = True,
 ) -> list[tuple[Any, ...]]:
     """Find the action sequences that best compress some episodes.
 
     Args:
-        episodes: A list or array of actions for each episode, or a Minari dataset.
+        episodes: A list or array of actions for each episode, a Minari dataset, or the path
+            of one, of a JSON or JSON Lines file, or of a run folder.
         returns: A number for each episode, by which `best` chooses. Episodes that carry their
-            rewards, as Minari's do, need none.
+            rewards, as Minari's and a run's do, need none.
         best: Use only this many episodes, those with the highest returns.
         max_macros: The most macros to return, or None for all.
         max_length: The most actions in a macro.
@@ -42,36 +45,36 @@ def discover(
             check_count(name, value, least)
     if returns is not None and best is None:
         raise InputError("returns only serves to choose episodes: add best=N, or leave it out")
-    sequences, own_returns = _read(episodes)
+    recording = read_recording(episodes).by_value()
+    sequences = recording.episodes
     if best is not None:
-        scores = _check_returns(own_returns if returns is None else returns, len(sequences))
-        kept = np.sort(np.argsort(-scores, kind="stable")[:best])
-        sequences = [sequences[index] for index in kept]
-
-    induced = grammar.induce_many(sequences, method=method, k=k, mdl=mdl)
-    expansions = (rule.expand() for rule in induced.top(len(induced.rules), max_length=max_length))
-    # Two rules can have one expansion.
-    return list(dict.fromkeys(map(_as_macro, expansions)))[:max_macros]
+        scores = _check_returns(recording.returns if returns is None else returns, len(sequences))
+        sequences = [sequences[index] for index in best_indices(scores, best)]
+    return ActionGrammar(sequences, method, k, mdl).macros(max_length)[:max_macros]
 
 
-def _read(episodes: Any) -> tuple[list[Any], list[float] | None]:
-    """Each episode's actions, and their returns if all of them carry rewards."""
-    if hasattr(episodes, "iterate_episodes"):
-        episodes = episodes.iterate_episodes()
-    misleads = isinstance(episodes, str | bytes | Mapping | Set) or hasattr(episodes, "columns")
-    if misleads or not isinstance(episodes, Iterable):
-        raise InputError(
-            "episodes must be a list with a sequence of actions for each episode, or a Minari "
-            f"dataset, not a {type(episodes).__name__}"
-        )
-    sequences, returns = [], []
-    for episode in episodes:
-        if isinstance(episode, Number):
-            raise InputError("episodes holds actions, not episodes; pass one episode as [actions]")
-        sequences.append(getattr(episode, "actions", episode))
-        if hasattr(episode, "rewards"):
-            returns.append(float(np.sum(episode.rewards)))
-    return sequences, returns if len(returns) == len(sequences) else None
+class ActionGrammar:
+    """The grammar of some episodes' actions."""
+
+    def __init__(self, episodes: Sequence[Any], method: Method, k: int, mdl: bool) -> None:
+        self._episodes = episodes
+        self._options: dict[str, Any] = {"method": method, "k": k, "mdl": mdl}
+        self.grammar = grammar.induce_many(episodes, **self._options)
+
+    def macros(self, max_length: int | None) -> list[tuple[Any, ...]]:
+        """The rules' expansions, best first. Two rules may share one, which is given once."""
+        rules = self.grammar.top(len(self.grammar.rules), max_length=max_length)
+        return list(dict.fromkeys(_as_macro(rule.expand()) for rule in rules))
+
+    def page(self, name: Callable[[Any], str]) -> str:
+        """The rules drawn over the episodes, as HTML, with each action under its name."""
+        named = [list(map(name, _as_macro(episode))) for episode in self._episodes]
+        return grammar.induce_many(named, **self._options).to_html()
+
+
+def best_indices(returns: Any, count: int) -> list[int]:
+    """Where the highest returns are, in their own order. The earlier one wins a tie."""
+    return sorted(np.argsort(-np.asarray(returns), kind="stable")[:count].tolist())
 
 
 def _check_returns(returns: Any, count: int) -> np.ndarray[Any, np.dtype[np.float64]]:

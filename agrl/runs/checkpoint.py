@@ -1,71 +1,113 @@
 """The state from which a run resumes."""
 
+import logging
 import shutil
 from pathlib import Path
 from typing import Any
 
 from agrl.errors import InputError
-from agrl.storage import read_arrays, reading, write_arrays
-from agrl.training import Trainer
+from agrl.formats import reading
+from agrl.runs.arrays import read_arrays, write_arrays
+from agrl.runs.records import CHECKPOINT, SEGMENT, CheckpointState, Interface, Segment
+from agrl.training.trainer import Trainer
+
+log = logging.getLogger("agrl")
 
 _SEGMENT_SLOTS = 5_000  # bounds the memory that saving takes
 
+_Segments = tuple[tuple[int, int, int | None], ...]
+
 
 class Checkpoint:
-    """One state file, and the replay's steps in segments that are written once.
+    """The last two states, and the replay's steps in segments that are written once.
 
-    Replacing the state file is what commits a checkpoint. Until then, nothing that the previous
-    one names is changed or removed.
+    Writing the state file is what commits a checkpoint. Until then, nothing that the one before
+    it names is changed or removed.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._state = path / "state.safetensors"
-        self._segments: list[tuple[int, int]] = []
+        self._latest, self._previous = path / "state.safetensors", path / "previous.safetensors"
+        self._segments: _Segments = ()
 
     def exists(self) -> bool:
-        return self._state.exists()
+        return self._latest.exists() or self._previous.exists()
 
-    def save(self, trainer: Trainer, notes: dict[str, Any]) -> None:
+    def save(
+        self, trainer: Trainer, interface: Interface, metrics_size: int, cpu_seconds: float
+    ) -> None:
         self._path.mkdir(exist_ok=True)
-        ring = trainer.replay.steps
-        first_kept = max(0, ring.written - ring.capacity)
-        segments = [(start, stop) for start, stop in self._segments if stop > first_kept]
-        for start in range(
-            segments[-1][1] if segments else first_kept, ring.written, _SEGMENT_SLOTS
-        ):
-            stop = min(start + _SEGMENT_SLOTS, ring.written)
-            write_arrays(self._segment(start, stop), {"columns": ring.export(start, stop)})
-            segments.append((start, stop))
-        write_arrays(
-            self._state, {"trainer": trainer.snapshot(), "segments": segments, "notes": notes}
+        state = CheckpointState(
+            interface=interface,
+            trainer=trainer.state_dict(),
+            segments=self._write_segments(trainer),
+            metrics_size=metrics_size,
+            cpu_seconds=cpu_seconds,
         )
-        self._segments = segments
-        self._remove_unneeded()
+        if self._latest.exists():
+            self._latest.replace(self._previous)
+        write_arrays(self._latest, CHECKPOINT.dump(state))
+        needed = {self._segment(start, stop) for start, stop, _ in self._segments + state.segments}
+        for path in set(self._path.glob("steps-*")) - needed:
+            path.unlink()
+        self._segments = state.segments
 
-    def load(self, trainer: Trainer) -> dict[str, Any]:
-        """Restore the trainer, and return the notes that were saved with it."""
-        state = read_arrays(self._state)
-        with reading(self._state):
-            self._segments = [(int(start), int(stop)) for start, stop in state["segments"]]
-            for start, stop in self._segments:
-                path = self._segment(start, stop)
-                if not path.exists():
-                    raise InputError(
-                        f"{path} is missing; restore it, or delete {self._path} to start over"
-                    )
-                trainer.replay.steps.insert(start, read_arrays(path)["columns"])
-            trainer.restore(state["trainer"])
-            return dict(state["notes"])
+    def read(self) -> CheckpointState:
+        """The newest state whose files are all whole."""
+        if not self._latest.exists():
+            return self._read_whole(self._previous)
+        try:
+            return self._read_whole(self._latest)
+        except InputError as damage:
+            try:
+                if not self._previous.exists():
+                    raise damage
+                state = self._read_whole(self._previous)
+            except InputError:
+                raise InputError(
+                    f"{damage}. No earlier checkpoint is whole; --init {self._path.parent} starts "
+                    "a new run from this one's model"
+                ) from None
+            log.warning("%s. Going on from the checkpoint before.", str(damage).partition(";")[0])
+            self._latest.replace(self._path / "damaged.safetensors")
+            return state
+
+    def restore(self, state: CheckpointState, trainer: Trainer) -> None:
+        with reading(self._latest):
+            for segment in state.segments:
+                trainer.learning.replay.steps.insert(segment[0], self._read_segment(*segment))
+            trainer.load_state_dict(state.trainer)
+        self._segments = state.segments
 
     def delete(self) -> None:
+        # The states go first, so that a kill leaves none that names a missing segment.
+        self._previous.unlink(missing_ok=True)
+        self._latest.unlink(missing_ok=True)
         if self._path.exists():
             shutil.rmtree(self._path)
 
+    def _write_segments(self, trainer: Trainer) -> _Segments:
+        ring = trainer.learning.replay.steps
+        first_kept = max(0, ring.written - ring.capacity)
+        segments = [segment for segment in self._segments if segment[1] > first_kept]
+        first_new = segments[-1][1] if segments else first_kept
+        for start in range(first_new, ring.written, _SEGMENT_SLOTS):
+            stop = min(start + _SEGMENT_SLOTS, ring.written)
+            document = SEGMENT.dump(Segment(columns=ring.export(start, stop)))
+            segments.append((start, stop, write_arrays(self._segment(start, stop), document)))
+        return tuple(segments)
+
+    def _read_whole(self, path: Path) -> CheckpointState:
+        state = CHECKPOINT.load(read_arrays(path), path)
+        for segment in state.segments:
+            self._read_segment(*segment)
+        return state
+
+    def _read_segment(self, start: int, stop: int, checksum: int | None) -> dict[str, Any]:
+        path = self._segment(start, stop)
+        if not path.exists():
+            raise InputError(f"{path} is missing; restore it from a copy")
+        return SEGMENT.load(read_arrays(path, checksum), path).columns
+
     def _segment(self, start: int, stop: int) -> Path:
         return self._path / f"steps-{start}-{stop}.safetensors"
-
-    def _remove_unneeded(self) -> None:
-        needed = {self._segment(*segment) for segment in self._segments}
-        for path in set(self._path.glob("steps-*")) - needed:
-            path.unlink()

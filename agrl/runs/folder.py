@@ -1,17 +1,21 @@
 """The layout of a run folder, and who may write to it."""
 
+import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import filelock
 
+from agrl.config.plan import Plan
 from agrl.errors import InputError, RunError
-from agrl.plan import Plan
-from agrl.storage import PARTIAL_SUFFIX, read_json, reading, write_json
+from agrl.formats import PARTIAL_SUFFIX, Document, parse_json, write_atomically
+from agrl.macros.recordings import IN_A_RUN
+from agrl.runs.arrays import read_arrays, write_arrays
+from agrl.runs.records import CONFIG, MODEL, RESULT, Model
 
 
 class RunFolder:
@@ -19,17 +23,20 @@ class RunFolder:
         self.path = path
         self.config = path / "config.json"
         self.metrics = path / "metrics.jsonl"
-        self.events = path / "events.out.tfevents.agrl"
         self.macros = path / "macros.json"
+        self.page = path / "macros.html"
         self.model = path / "model.safetensors"
         self.checkpoint = path / "checkpoint"
         self.result = path / "result.json"
         self._lock = path / ".lock"
 
+    def episodes_of_round(self, number: int) -> Path:
+        return self.path / IN_A_RUN.format(number)
+
     @classmethod
     def unused(cls, plan: Plan) -> "RunFolder":
         """Claim a new folder under `runs/`, named after the plan."""
-        env = plan.env.rpartition(":")[2].replace("/", "-")
+        env = re.sub("[<>]", "", plan.env.rpartition(":")[2].replace("/", "-"))
         name = f"{env}-{plan.agent}-{plan.macros}-seed{plan.seed}"
         parent = Path("runs")
         parent.mkdir(exist_ok=True)
@@ -44,19 +51,12 @@ class RunFolder:
 
     def check_unused(self) -> None:
         # A run that was killed before it wrote its configuration leaves nothing worth keeping.
-        debris = {self._lock.name, self.config.name + PARTIAL_SUFFIX}
-        if self.path.is_file() or {entry.name for entry in self.path.glob("*")} - debris:
+        debris = {self._lock, *self._partial_files()}
+        if self.path.is_file() or set(self.path.glob("*")) - debris:
             unfinished = self.config.exists() and not self.result.exists()
             advice = f", or go on with: agrl resume {self.path}" if unfinished else ""
             raise FileExistsError(
                 f"{self.path} already exists and is never overwritten; choose another --out{advice}"
-            )
-
-    def check_is_run(self) -> None:
-        if not self.config.is_file():
-            raise InputError(
-                f"{self.path} is not a run folder, as it has no {self.config.name}; "
-                "name a folder that agrl train wrote"
             )
 
     def check_has_model(self) -> None:
@@ -75,25 +75,48 @@ class RunFolder:
                 f"another process is training in {self.path}; wait for it, or stop it first"
             ) from None
         try:
+            for path in self._partial_files():
+                path.unlink()
             yield
         finally:
             lock.release()
 
     def write_plan(self, plan: Plan) -> None:
-        write_json(self.config, asdict(plan))
+        write_json(self.config, CONFIG.dump(plan))
 
     def read_plan(self) -> Plan:
-        self.check_is_run()
-        fields = read_json(self.config)
-        del fields["version"]
-        with reading(self.config):
-            try:
-                return Plan.from_dict(fields)
-            except InputError as error:
-                raise InputError(f"{self.config}: {error}") from None
+        if not self.config.is_file():
+            raise InputError(
+                f"{self.path} is not a run folder, as it has no {self.config.name}; "
+                "name a folder that agrl train wrote"
+            )
+        return CONFIG.load(read_json(self.config), self.config)
 
-    def read_result(self) -> dict[str, Any]:
-        result = read_json(self.result)
-        if missing := {"env", "score", "scores"} - result.keys():
-            raise InputError(f"{self.result} has no {min(missing)!r}; restore it from a copy")
+    def write_model(self, model: Model) -> None:
+        write_arrays(self.model, MODEL.dump(model))
+
+    def read_model(self) -> Model:
+        self.check_has_model()
+        return MODEL.load(read_arrays(self.model), self.model)
+
+    def write_result(self, result: Document) -> None:
+        write_json(self.result, {"version": RESULT.version, **result})
+
+    def read_result(self) -> Document:
+        result: Document = read_json(self.result)
+        RESULT.load(result, self.result)
         return result
+
+    def _partial_files(self) -> list[Path]:
+        """What a killed process left of its last write."""
+        names = (f".*{PARTIAL_SUFFIX}", self.config.name + PARTIAL_SUFFIX)
+        places = ("", "checkpoint/", "rounds/*/")
+        return [path for name in names for place in places for path in self.path.glob(place + name)]
+
+
+def write_json(path: Path, document: Document) -> None:
+    write_atomically(path, f"{json.dumps(document, indent=2)}\n".encode())
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(path.read_bytes(), path)

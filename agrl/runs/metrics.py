@@ -8,67 +8,88 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from tensorboardX.proto.event_pb2 import Event
+from tensorboardX.proto import event_pb2
 from tensorboardX.record_writer import RecordWriter
 
 from agrl.errors import InputError
-from agrl.runs.folder import RunFolder
-from agrl.storage import VERSION, check_version, parse_json
+from agrl.formats import parse_json, version_of
+
+VERSION = 1
+_BOARD_FILE = "events.out.tfevents.agrl"
+
+Event = dict[str, Any]
 
 
-def read_metrics(path: Path) -> list[dict[str, Any]]:
+def read_metrics(path: Path) -> list[Event]:
     """The events of a run, less a last line that is still being written or was cut off."""
     lines = [parse_json(line, path) for line in path.read_bytes().split(b"\n")[:-1]]
     if lines:
-        check_version(lines[0], path)
+        version_of(lines[0], path, VERSION)
     return lines[1:]
 
 
 class Metrics:
     """Writes in the caller's thread, so that a full disk is an error and not a silent loss."""
 
-    def __init__(self, lines: IO[bytes], board: RecordWriter) -> None:
+    def __init__(self, lines: IO[bytes], board: RecordWriter, size: int) -> None:
+        self.size = size  # in bytes
         self._lines = lines
         self._board = board
 
     @classmethod
     @contextmanager
-    def open(cls, folder: RunFolder, size: int) -> Iterator["Metrics"]:
+    def open(cls, path: Path, size: int) -> Iterator["Metrics"]:
         """Go on from the first `size` bytes of the JSON lines, and redraw the curves from them."""
-        with folder.metrics.open("ab") as lines:
+        with path.open("ab") as lines:
             if lines.tell() < size:
                 raise InputError(
-                    f"{folder.metrics} is shorter than it was at the checkpoint; restore it, "
-                    f"or delete {folder.checkpoint} to start the run over"
+                    f"{path} is shorter than it was at the checkpoint; restore it, or start a new "
+                    f"run from this one's model with --init {path.parent}"
                 )
             lines.truncate(size)
-            with closing(RecordWriter(str(folder.events.resolve()))) as board:
-                metrics = cls(lines, board)
-                board.write(Event(file_version="brain.Event:2").SerializeToString())
-                if size == 0:
-                    metrics._write_line({"event": "start", "step": 0, "version": VERSION})
-                for event in read_metrics(folder.metrics):
+            with closing(_new_board(path.parent)) as board:
+                metrics = cls(lines, board, size)
+                for event in read_metrics(path):
                     metrics._plot(event)
+                board.flush()
                 yield metrics
 
-    def write(self, event: dict[str, Any]) -> None:
-        self._write_line(event)
-        self._plot(event)
+    def write(self, event: Event) -> None:
+        self.size += self._lines.write(f"{json.dumps(event)}\n".encode())
+        self._lines.flush()
+        if event["event"] != "start":
+            self._plot(event)
         if event["event"] != "episode":  # a flush waits for the disk, and episodes can be short
             self._board.flush()
 
-    def sync(self) -> int:
-        """Put all that was written on the disk, and return its size."""
+    def sync(self) -> None:
+        """Put all that was written on the disk."""
         os.fsync(self._lines.fileno())
-        return os.fstat(self._lines.fileno()).st_size
 
-    def _write_line(self, event: dict[str, Any]) -> None:
-        self._lines.write(f"{json.dumps(event)}\n".encode())
-        self._lines.flush()
-
-    def _plot(self, event: dict[str, Any]) -> None:
-        record = Event(wall_time=time.time(), step=event["step"])
+    def _plot(self, event: Event) -> None:
+        record = event_pb2.Event(wall_time=time.time(), step=event["step"])
         for key, value in event.items():
             if key != "step" and isinstance(value, int | float):
                 record.summary.value.add(tag=f"{event['event']}/{key}", simple_value=value)
         self._board.write(record.SerializeToString())
+
+
+def _new_board(folder: Path) -> RecordWriter:
+    """An open TensorBoard never rereads a file, but it does move on to one with a later name."""
+    numbers = [path.suffix[1:] for path in folder.glob(f"{_BOARD_FILE}*")]
+    last = max((int(number) for number in numbers if number.isdecimal()), default=0)
+    name = f"{_BOARD_FILE}.{last + 1:06}" if numbers else _BOARD_FILE
+    board = RecordWriter(str((folder / name).resolve()))
+    board.write(event_pb2.Event(file_version="brain.Event:2").SerializeToString())
+    # A start at step 0 makes TensorBoard drop the earlier files' curves. It ignores its first.
+    start = event_pb2.Event(step=0, session_log=event_pb2.SessionLog(status="START"))
+    for _ in range(2):
+        board.write(start.SerializeToString())
+    return board
+
+
+def size_before_evaluation(path: Path, step: int) -> int:
+    """The bytes that come before the evaluation at this step, or all if there is none."""
+    data = path.read_bytes() if path.exists() else b""
+    position = data.find(json.dumps({"event": "evaluation", "step": step})[:-1].encode() + b",")
+    return position if position >= 0 else data.rfind(b"\n") + 1

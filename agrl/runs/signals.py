@@ -11,20 +11,23 @@ _ECHO_SECONDS = 1.0  # a parent such as `timeout` sends its signal twice
 
 
 class Stopped(BaseException):
-    """A signal asked the run to stop, and its state is whole."""
+    """A signal or a callback asked the run to stop, and its state is whole."""
 
 
 class StopRequest:
     def __init__(self) -> None:
         self.signal: int | None = None
         self.time = 0.0
+        self.error: BaseException | None = None  # what the user's callback raised
 
     def check(self) -> None:
         if self.signal is not None:
             raise Stopped
 
     def as_exception(self) -> BaseException:
-        """What the signal would have meant to the caller."""
+        """What the caller would have got, had the request not been held back."""
+        if self.error is not None:
+            return self.error
         if self.signal == signal.SIGINT:
             return KeyboardInterrupt()
         return SystemExit(128 + signal.SIGTERM)

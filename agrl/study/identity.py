@@ -2,9 +2,12 @@
 
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from agrl.envs.making import HANOI, HANOI_ID, without_needless_module
+from agrl.planning import has_effect, shortest_path
 
 _LONGEST_SLUG = 60
 
@@ -20,7 +23,11 @@ class RunId(NamedTuple):
 
     @classmethod
     def of(cls, result: Mapping[str, Any]) -> "RunId":
-        return cls(*(result[key] for key in cls._fields))
+        """Spellings of one run, such as an earlier release recorded, give the same id."""
+        run = cls(*(result[key] for key in cls._fields))
+        env = without_needless_module(str(run.env))
+        variant = " ".join(_plain_changes(str(run.variant), run.agent))
+        return run._replace(env=HANOI if env == HANOI_ID else env, variant=variant)
 
     @property
     def folder(self) -> Path:
@@ -31,6 +38,15 @@ class RunId(NamedTuple):
     def __str__(self) -> str:
         parts = (self.env, self.agent, self.preset, self.macros, self.variant)
         return f"{' '.join(filter(None, parts))}, {self.steps:,} steps, seed {self.seed}"
+
+
+def _plain_changes(variant: str, agent: str) -> Iterator[str]:
+    for change in re.split(r" (?=[\w.]+=)", variant):
+        key, _, value = change.partition("=")
+        if key == "torso" and value and "\0" not in value:
+            yield f"torso={shortest_path(value)}"
+        elif has_effect(key, agent):
+            yield change
 
 
 def slug(text: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 
 from agrl.errors import InputError
-from agrl.storage import write_atomically
+from agrl.formats import write_atomically
 from agrl.study.identity import RunId
 from agrl.study.report.published import PUBLISHED
 from agrl.study.spelling import (

@@ -5,6 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
+PARTIAL_SUFFIX = ".partial"
+
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     """Whatever stops this call, the file has its old content or its new one."""
@@ -22,7 +24,7 @@ def _replace(target: Path, data: bytes) -> None:
     if target.exists() and not os.access(target, os.W_OK):  # a rename would not notice
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     # Not `tempfile`, whose files are private whatever the umask says.
-    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
+    partial = target.with_name(f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -33,3 +35,10 @@ def _replace(target: Path, data: bytes) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+    if os.name == "posix" and os.access(target.parent, os.R_OK):
+        # After a power cut, a file that vouches for others must not be there without them.
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

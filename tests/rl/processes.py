@@ -11,11 +11,11 @@ import sys
 from rl.toys import Walk
 
 from agrl.cli import main
-from agrl.training import Trainer
+from agrl.training.trainer import Trainer
 
 # Forked from a server that has imported torch, a process starts in milliseconds.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["agrl.runner", "agrl.commands", "torch._dynamo"])
+_CONTEXT.set_forkserver_preload(["agrl.api", "agrl.cli.train", "torch._dynamo"])
 
 
 def run(arguments, log, harm=None, *details):
@@ -89,5 +89,9 @@ def no_space_at_write(count):
     _at_write(count, fail)
 
 
+def limit_file_size(size):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 def limit_file_size_at_step(size, step):
-    _at_step(step, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+    _at_step(step, lambda: limit_file_size(size))

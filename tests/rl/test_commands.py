@@ -1,17 +1,20 @@
 import json
+import re
 import subprocess
 import sys
 
 import cv2
 import numpy as np
 import pytest
-from rl.toys import outcome, short_command, short_config
+import torch
+from rl import processes
+from rl.toys import Walk, outcome, short_command, short_config
 
 import agrl
+from agrl import resume
 from agrl.cli import main
-from agrl.runner import resume
+from agrl.runs.arrays import read_arrays, write_arrays
 from agrl.runs.metrics import read_metrics
-from agrl.storage import read_arrays, write_arrays
 
 
 def test_the_command_line_does_what_python_does(tmp_path):
@@ -46,8 +49,9 @@ def test_4000_steps_of_qbert_end_with_macros_that_can_be_filmed(agent, tmp_path,
 
 def test_a_gymnasium_atari_id_works_in_a_fresh_process():
     script = """
-import agrl.plan
-env = agrl.plan.resolve(agrl.Config("ALE/Pong-v5")).make_env()
+from agrl.config.settings import AtariSettings
+from agrl.envs.making import make_env
+env = make_env("ALE/Pong-v5", {}, AtariSettings())
 before = env.reset(seed=0)[1]["episode_frame_number"]
 print(env.step(0)[4]["episode_frame_number"] - before)
 """
@@ -57,7 +61,7 @@ print(env.step(0)[4]["episode_frame_number"] - before)
 def test_without_the_extra_the_command_names_it():
     script = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "gymnasium", "ale_py", "cv2"]))
+sys.modules.update(dict.fromkeys(["torch", "gymnasium", "ale_py", "cv2", "pydantic"]))
 import agrl.cli
 assert agrl.discover([[0, 1, 2] * 30])
 sys.exit(agrl.cli.main(["train", "Qbert"]))
@@ -84,7 +88,7 @@ sys.exit(agrl.cli.main(["train", "Qbert"]))
         ("train hanoi --macros .", "is a folder"),
         ("train hanoi --steps 0", "steps must be"),
         ("train hanoi --seed -1", "seed must be"),
-        ("train hanoi --abandon-z high", "a number or None"),
+        ("train hanoi --abandon-z high", "abandon_z must be a valid number"),
         ("train hanoi --device cuda:99", "try --device cpu"),
         ("train hanoi --device toaster", "try --device cpu"),
         ("train hanoi --torso absent", "not a run folder"),
@@ -93,6 +97,13 @@ sys.exit(agrl.cli.main(["train", "Qbert"]))
         ("train hanoi --set env.discs=3", "discs"),
         ("train hanoi --rounds 2 --set rounds=3", "keep one"),
         ("train Qbert --steps 1e9 --set replay_size=1e9", "the replay needs 5,6"),
+        ("train hanoi --init absent", "not a run folder"),
+        ("train hanoi --torso rl.toys:absent", "has no function 'absent'"),
+        ("train hanoi --set gamma", "takes KEY=VALUE"),
+        ("train MiniGrid-DorKey-6x6-v0", "Did you mean MiniGrid-DoorKey-6x6-v0?"),
+        ("train builtins:dict", "must return one gymnasium.Env"),
+        ("discover absent.json", "there is no absent.json"),
+        ("discover .", "neither a Minari dataset nor a run"),
         ("resume absent", "not a run folder"),
         ("evaluate absent", "not a run folder"),
     ],
@@ -145,10 +156,10 @@ def test_a_video_that_cannot_be_made(name, message, finished, capsys):
 def test_a_newer_format_asks_for_an_upgrade(name, read, finished):
     path = finished / name
     if path.suffix == ".safetensors":
-        write_arrays(path, read_arrays(path) | {"version": 2})
+        write_arrays(path, read_arrays(path) | {"version": 9})
     else:
-        path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(ValueError, match=f"{name} has format version 2.*upgrade"):
+        path.write_text(re.sub(r'"version": \d', '"version": 9', path.read_text()))
+    with pytest.raises(ValueError, match=f"{name} has format version 9.*upgrade"):
         read(finished)
 
 
@@ -178,3 +189,52 @@ def test_loading_imports_nothing_that_the_files_name(finished, monkeypatch):
     config.write_text(config.read_text().replace("rl.toys:", "unwanted:"))
     assert agrl.load(finished).action_set
     assert "unwanted" not in sys.modules
+
+
+@pytest.fixture(scope="module")
+def hanoi(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hanoi")
+    agrl.train(short_config("hanoi", {"eval_max_steps": 9}, steps=5, out=folder))
+    return str(folder)
+
+
+@pytest.mark.parametrize("name", ["12:30.mp4", "%d.avi"])
+def test_a_video_takes_any_name_and_the_environments_own_rate(name, hanoi, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["evaluate", hanoi, "--video", name]) == 0
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    film = cv2.VideoCapture(str((tmp_path / name).rename(tmp_path / f"plain{name[-4:]}")))
+    assert (film.get(cv2.CAP_PROP_FPS), film.get(cv2.CAP_PROP_FRAME_COUNT)) == (4, 9)
+
+
+def test_a_video_that_the_disk_cannot_take_is_an_error(hanoi, tmp_path):
+    command = ["evaluate", hanoi, "--video", str(tmp_path / "videos" / "play.avi")]
+    status, printed = processes.run(command, tmp_path / "log", processes.limit_file_size, 9_000)
+    assert status == 1
+    assert "cannot write" in printed
+    assert not list((tmp_path / "videos").iterdir())
+
+
+@pytest.mark.parametrize("kind", [OSError, KeyError])
+def test_an_exception_of_the_environment_is_shown_as_that(kind, tmp_path, monkeypatch, capsys):
+    def unplug(env, action):
+        raise kind("the robot is unplugged")
+
+    monkeypatch.setattr(Walk, "on_step", [unplug])
+    assert main(short_command(tmp_path / "a")) == 1
+    printed = capsys.readouterr().err
+    assert "in unplug" in printed
+    assert f"The environment raised this {kind.__name__} at step 1 of an episode" in printed
+    with pytest.raises(kind, match="The environment raised this"):
+        agrl.train(short_config(out=tmp_path / "b"))
+
+
+def test_running_out_of_device_memory_is_not_blamed_on_the_file(unbroken, monkeypatch, capsys):
+    def fail(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB")
+
+    monkeypatch.setattr("agrl.training.agent.set_weights", fail)
+    assert main(["evaluate", str(unbroken)]) == 1
+    printed = capsys.readouterr().err
+    assert printed.startswith("agrl evaluate: out of memory")
+    assert "damaged" not in printed

@@ -13,6 +13,7 @@ from shared_data import shared_file
 
 import agrl
 import grammar
+from agrl.cli import main
 
 HANOI = ["abcdef".index(letter) for letter in "bafbcdbafecfbafbcdbcfecdbafbcdb"]
 LOW, HIGH = [0, 1, 1] * 30, [2, 3, 4] * 30
@@ -84,6 +85,71 @@ def test_a_minari_dataset_brings_its_own_returns(tmp_path, monkeypatch):
     )
     assert agrl.discover(dataset) == agrl.discover([LOW, HIGH])
     assert actions_in(agrl.discover(dataset, best=1)) == {2, 3, 4}
+    assert agrl.discover(tmp_path / "toy" / "walk-v0") == agrl.discover([LOW, HIGH])
+
+    box = gym.spaces.Box(0, 9, (), np.float32)
+    continuous = minari.create_dataset_from_buffers(
+        "toy/drive-v0", buffers, action_space=box, observation_space=space
+    )
+    with pytest.raises(ValueError, match=r"action space Box\(0.0, 9.0"):
+        agrl.discover(continuous)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", json.dumps([LOW, HIGH])),
+        ("a.json", json.dumps({"frame_skip": 4, "episodes": [LOW, HIGH]})),
+        ("a.JSONL", f"\ufeff{LOW}\r\n\r\n{HIGH}"),
+        ("a.jsonl", "".join(f'{{"actions": {each}, "seed": 1}}\n' for each in (LOW, HIGH))),
+    ],
+    ids=["list", "object", "lines", "records"],
+)
+def test_a_file_gives_what_its_lists_give(name, text, tmp_path):
+    (tmp_path / name).write_text(text)
+    assert agrl.discover(tmp_path / name) == agrl.discover([LOW, HIGH]) != []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.json", "[[0, 1], [1, 0.5]]", "episode 2, step 2: 0.5 is not an action"),
+        ("a.json", "[[0, true]]", "episode 1, step 2: True"),
+        ("a.json", "[0, 1]", "episode 1 is 0"),
+        ("a.json", '{"episodes": 3}', "no list of episodes"),
+        ("a.json", '{"frameskip": 1, "episodes": []}', "Did you mean frame_skip"),
+        ("a.json", '{"version": 2, "episodes": []}', "upgrade"),
+        ("a.jsonl", "[0]\n[1,\n", "line 2"),
+    ],
+)
+def test_a_malformed_file_is_refused_with_the_place(name, text, message, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        agrl.discover(tmp_path / name)
+
+
+def test_the_command_prints_saves_and_draws_macros_by_name(tmp_path, capsys):
+    source, output, page = (tmp_path / name for name in ("in.json", "out.json", "page.html"))
+    episodes = [["UP", "up", 0, 2] * 30]
+    source.write_text(json.dumps({"buttons": ["<b>", "UP", "FIRE"], "episodes": episodes}))
+    flags = ["--output", str(output), "--html", str(page), "--max-length", "4"]
+    assert main(["discover", str(source), *flags]) == 0
+    assert capsys.readouterr().out == "UP*2 <b> FIRE\n"
+    assert agrl.load_macros(output) == [(1, 1, 0, 2)]
+    assert "FIRE" in page.read_text()
+    assert '"<b>"' not in page.read_text()
+    assert main(["discover", str(source), "--output", str(source)]) == 1
+    assert json.loads(source.read_text())["episodes"] == episodes
+
+
+def test_a_run_folder_gives_the_episodes_of_its_rounds(unbroken):
+    kept = [
+        json.loads(path.read_text()) for path in sorted(unbroken.glob("rounds/*/episodes.json"))
+    ]
+    episodes = [episode for each in kept for episode in each["episodes"]]
+    returns = [value for each in kept for value in each["returns"]]
+    expected = agrl.discover(episodes, returns=returns, best=2, mdl=False)
+    assert agrl.discover(unbroken, best=2, mdl=False) == expected != []
 
 
 def test_discover_and_the_wrapper_do_not_import_torch():

@@ -1,17 +1,26 @@
+import subprocess
+import sys
+
+import ale_py
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation
-from rl.toys import SPACES, Noise, advance, short_config, trainer_for
+from rl.toys import SPACES, Cue, Noise, advance, short_config, trainer_for
 
 import agrl
-from agrl.envs import game as game_module
-from agrl.envs.game import Game
+from agrl.api.assembly import Assembly
+from agrl.config.settings import AtariSettings
+from agrl.envs import episode as episode_module
+from agrl.envs.episode import Episode
 from agrl.envs.making import canonical_name, make_env
-from agrl.envs.observations import Encoder
-from agrl.evaluation import evaluate
-from agrl.settings import Settings
+from agrl.envs.observations import Encoder, choose_layout
+from agrl.planning import resolve
+
+
+def encoder_for(env):
+    return Encoder(choose_layout(env, lambda: env.reset(seed=0)[0], block=25, own_torso=False))
 
 
 def solution(disks, source=0, target=2):
@@ -54,7 +63,7 @@ def test_a_game_is_found_in_any_letter_case(typed, name):
 
 
 def test_screens_are_those_of_gymnasiums_wrappers():
-    ours = make_env("Qbert", {}, Settings())
+    ours = make_env("Qbert", {}, AtariSettings())
     base = gym.make("ALE/Qbert-v5", frameskip=1, repeat_action_probability=0.0)
     theirs = FrameStackObservation(AtariPreprocessing(base), 4)
     np.testing.assert_array_equal(ours.reset(seed=3)[0], theirs.reset(seed=3)[0])
@@ -65,8 +74,8 @@ def test_screens_are_those_of_gymnasiums_wrappers():
 
 
 def test_a_lost_life_is_terminal_for_learning_and_play_goes_on():
-    env, rng = make_env("Qbert", {}, Settings()), np.random.default_rng(0)
-    game = Game(env, Encoder.of(env, block=25), rng)
+    env, rng = make_env("Qbert", {}, AtariSettings()), np.random.default_rng(0)
+    game = Episode(env, encoder_for(env), rng)
     game.reset()
     deaths = 0
     while not game.over:
@@ -75,25 +84,25 @@ def test_a_lost_life_is_terminal_for_learning_and_play_goes_on():
 
 
 def test_a_game_is_restored_across_episodes_and_seeds(monkeypatch):
-    monkeypatch.setattr(game_module, "_TAPE_LENGTH", 100)
+    monkeypatch.setattr(episode_module, "_STEPS_PER_SLOW_SEED", 100)
     short_games = {"max_episode_steps": 4 * 60, "repeat_action_probability": 0.25}
-    envs = [make_env("Qbert", short_games, Settings()) for _ in range(2)]
-    first, second = (Game(env, Encoder.of(env, 1), np.random.default_rng(0)) for env in envs)
+    envs = [make_env("Qbert", short_games, AtariSettings()) for _ in range(2)]
+    first, second = (Episode(env, encoder_for(env), np.random.default_rng(0)) for env in envs)
     seeds = set()
     for step in range(330):
         if first.over:
             first.reset()
         first.step(step % 6)
         if step % 110 == 100:
-            seeds.add(first.snapshot()["seed"])
-            assert second.restore(first.snapshot())
+            seeds.add(first.state_dict()["seed"])
+            assert second.load_state_dict(first.state_dict())
             np.testing.assert_array_equal(second.state, first.state)
     assert len(seeds) > 2
 
 
 def test_both_channel_orders_give_the_same_state():
     image = SPACES["ChannelsLast"].sample()
-    first, last = (Encoder.of(gym.make(f"Channels{end}-v0"), 25) for end in ("First", "Last"))
+    first, last = (encoder_for(gym.make(f"Channels{end}-v0")) for end in ("First", "Last"))
     np.testing.assert_array_equal(first.state(image.transpose(2, 0, 1)), image)
     np.testing.assert_array_equal(last.state(image), image)
     with pytest.raises(ValueError, match=r"shape \(3, 40, 60\)"):
@@ -105,24 +114,28 @@ def test_replay_gives_back_the_states_that_the_agent_saw():
         seen = []
         for _ in range(25):
             advance(trainer, 1)
-            seen.append(trainer.game.state)
-    np.testing.assert_array_equal(trainer.replay.steps.states(np.arange(1, 26)), seen)
+            seen.append(trainer.episode.state)
+    np.testing.assert_array_equal(trainer.learning.replay.steps.states(np.arange(1, 26)), seen)
 
 
 def test_atari_ram():
     with trainer_for(short_config("Qbert", {"env.obs_type": "ram"})) as trainer:
-        assert any(event["event"] == "learning" for event in advance(trainer, 60))
-    assert trainer.game.state.shape == (128,)
+        advance(trainer, 60)
+        np.testing.assert_array_equal(
+            trainer.episode.state, trainer.episode.env.unwrapped.ale.getRAM()
+        )
+    assert trainer.agent.encoder.scale == 1 / 255
 
 
 @pytest.mark.parametrize(("action", "capped"), [(0, 2), (1, 0)], ids=["NOOP", "FIRE"])
 def test_breakout_scores_whole_games_and_never_hangs(action, capped):
     overrides = {"eval_epsilon": 0, "eval_max_steps": 400}
-    with trainer_for(agrl.Config("Breakout", overrides=overrides)) as trainer:
+    config = agrl.Config("Breakout", overrides=overrides)
+    with trainer_for(config) as trainer:
         agent = trainer.agent
-    agent.learner.choose = lambda outputs, rng: action
+    agent.learner.preferences = lambda outputs, rng: np.arange(4) == action
     lives = []
-    scores = evaluate(
+    scores = Assembly(resolve(config)).evaluate(
         agent, 2, watch=lambda game, turn: lives.append(game.env.unwrapped.ale.lives())
     )
     assert len(scores["scores"]) == 2
@@ -133,6 +146,57 @@ def test_breakout_scores_whole_games_and_never_hangs(action, capped):
 def test_pixels_are_scaled_inside_a_dict_and_other_parts_are_not():
     pixels, speed = gym.spaces.Box(0, 255, (16, 16), np.uint8), gym.spaces.Box(0, 255, (1,))
     space = gym.spaces.Dict([("view", gym.spaces.Tuple([pixels])), ("speed", speed)])
-    encoder = Encoder.of(Noise(space), block=25)
+    encoder = encoder_for(Noise(space))
     state = encoder.state({"speed": np.array([51.0]), "view": (np.full((16, 16), 51, np.uint8),)})
     assert (state * encoder.scale).tolist() == pytest.approx([0.2] * 256 + [51])
+
+
+@pytest.mark.parametrize("shape", [(20, 20, 26), (26, 20, 20), (3, 20, 20)])
+def test_the_two_equal_sides_are_the_image(shape):
+    encoder = encoder_for(Noise(gym.spaces.Box(0, 1, shape)))
+    assert encoder.state_shape == (20, 20, sum(shape) - 40)
+
+
+def test_backgammon_starts_with_true_no_ops():
+    env = make_env("Backgammon", {"obs_type": "ram"}, AtariSettings())
+    memory, info = env.reset(seed=1)
+    bare = gym.make("ALE/Backgammon-v5", frameskip=1, repeat_action_probability=0).unwrapped
+    assert bare.get_action_meanings()[0] == "FIRE"
+
+    def after(action):
+        start = bare.reset(seed=1)[1]["episode_frame_number"]
+        for _ in range(info["episode_frame_number"] - start):
+            bare.ale.act(action)
+        return bare.ale.getRAM().tolist()
+
+    assert after(ale_py.Action.FIRE) != memory.tolist() == after(ale_py.Action.NOOP)
+
+
+def test_every_byte_of_a_category_grid_has_a_code_of_its_own():
+    encoder = encoder_for(Cue())
+    states = {encoder.state(np.full((3, 3, 2), byte, np.uint8)).tobytes() for byte in range(256)}
+    assert len(states) == 256
+
+
+@pytest.mark.parametrize(("largest", "scale"), [(0, 1 / 255), (9, 0.25), (200, 1 / 255)])
+def test_a_large_grid_of_small_numbers_is_not_dimmed_like_pixels(largest, scale):
+    env = Noise(gym.spaces.Box(0, 255, (19, 19, 3), np.uint8))
+    env.reset = lambda seed: (np.full((19, 19, 3), largest, np.uint8), {})
+    assert encoder_for(env).scale == scale
+
+
+@pytest.mark.parametrize("name", ["Discrete", "Nested", "Binary"])
+def test_parts_are_in_the_order_of_gymnasiums_flatten(name):
+    space = SPACES[name]
+    observation = space.sample()
+    state = encoder_for(Noise(space)).state(observation)
+    np.testing.assert_array_equal(state, gym.spaces.flatten(space, observation))
+
+
+def test_adapters_load_only_when_they_are_asked_for(tmp_path):
+    script = f"""
+import sys, agrl
+agrl.train(agrl.Config("CartPole-v1", steps=5, eval_episodes=1, out={str(tmp_path)!r}))
+print(sorted({{"ale_py", "cv2", "minigrid"}} & sys.modules.keys()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -3,15 +3,15 @@ import math
 import numpy as np
 import pytest
 import torch
-from rl.toys import CHAIN_LENGTH, advance, short_config, trainer_for
+from rl.toys import CHAIN_LENGTH, advance, events_of, short_config, trainer_for
 
 import agrl
-from agrl.learners.ddqn import DoubleDQN, double_q_value
-from agrl.learners.optimiser import learning_rate
-from agrl.learners.protocol import Batch
-from agrl.learners.sac import SoftActorCritic, soft_value
-from agrl.networks.heads import Head
-from agrl.settings import Settings
+from agrl.config.settings import LearningSettings, NetworkSettings, SacSettings
+from agrl.learning.learners.ddqn import DoubleDQN, double_q_value
+from agrl.learning.learners.protocol import Batch
+from agrl.learning.learners.sac import SoftActorCritic, soft_value
+from agrl.learning.networks.heads import Head
+from agrl.learning.optimiser import learning_rate
 
 AGENTS = ["ddqn", "sac"]
 BATCH = Batch("now", torch.tensor([1]), torch.tensor([1.0]), torch.tensor([0.5]), "next")
@@ -20,6 +20,31 @@ BATCH = Batch("now", torch.tensor([1]), torch.tensor([1.0]), torch.tensor([0.5])
 def table(**outputs):
     """A network with fixed outputs for each named observation."""
     return lambda name: {head: torch.tensor([row]) for head, row in outputs[name].items()}
+
+
+def sac(**settings):
+    return SoftActorCritic(SacSettings(**settings), loss="mse", dueling=False)
+
+
+def test_ddqns_target_leaves_out_forbidden_moves():
+    online = table(now={"q": [7.0, 0.0]}, next={"q": [0.0, 1.0]})
+    batch = BATCH._replace(next_mask=torch.tensor([[True, False]]))
+    terms = DoubleDQN("mse", dueling=False).loss(online, table(next={"q": [9.0, 4.0]}), batch)
+    assert terms["loss"].item() == (1 + 0.5 * 9) ** 2
+
+
+@pytest.mark.parametrize("actor_loss", ["soft_value", "cross_entropy"])
+def test_sac_learns_as_if_forbidden_moves_were_not_there(actor_loss):
+    def terms(n_moves, batch):
+        rows = {"critic1": [1.0, 2.0, 90.0], "critic2": [3.0, 0.0, 70.0], "actor": [0.5, 0.0, 8.0]}
+        outputs = {head: row[:n_moves] for head, row in rows.items()}
+        network = table(now=outputs, next=outputs)
+        network.scalars = {"log_temperature": torch.tensor(-1.0)}
+        terms = sac(actor_loss=actor_loss, entropy_target=0.5).loss(network, network, batch)
+        return {name: term.item() for name, term in terms.items()}
+
+    mask = torch.tensor([[True, True, False]])
+    assert terms(3, BATCH._replace(mask=mask, next_mask=mask)) == pytest.approx(terms(2, BATCH))
 
 
 def test_soft_value_is_an_exact_expectation():
@@ -36,7 +61,7 @@ def test_double_q_takes_the_online_choice_at_the_target_value():
 def test_ddqn_loss_by_hand(loss, expected):
     online = table(now={"q": [7.0, 0.0]}, next={"q": [0.0, 1.0]})
     target = table(next={"q": [9.0, 4.0]})  # so the target is 1 + 0.5 * 4
-    assert DoubleDQN(Settings(loss=loss)).loss(online, target, BATCH)["loss"].item() == expected
+    assert DoubleDQN(loss, dueling=False).loss(online, target, BATCH)["loss"].item() == expected
 
 
 @pytest.mark.parametrize(
@@ -48,8 +73,9 @@ def test_sac_loss_by_hand(critics, target_actor, goal, value):
     now = {"critic1": [0.0, 1.0], "critic2": [2.0, 2.0], "actor": even}
     online = table(now=now, next={"actor": even})
     target = table(next={"critic1": [2.0, 6.0], "critic2": [4.0, 4.0], "actor": [0.0, 99.0]})
-    settings = Settings(temperature=0.0, critics=critics, target_actor=target_actor)
-    terms = SoftActorCritic(settings).loss(online, target, BATCH)
+    terms = sac(temperature=0.0, critics=critics, target_actor=target_actor).loss(
+        online, target, BATCH
+    )
     assert terms["loss"].item() == pytest.approx((goal - 1) ** 2 + (goal - 2) ** 2 - value)
 
 
@@ -58,15 +84,15 @@ def test_only_the_cross_entropy_revives_a_move_that_was_given_up(actor_loss, pul
     logits = torch.tensor([[30.0, 0.0]], requires_grad=True)
     values = torch.tensor([[0.0, 0.5 * math.log(3)]])  # so the best policy is 1 to 3
     now = {"critic1": values, "critic2": values, "actor": logits}
-    learner = SoftActorCritic(Settings(temperature=0.5, actor_loss=actor_loss))
+    learner = sac(temperature=0.5, actor_loss=actor_loss)
     learner.loss(lambda _: now, lambda _: now, BATCH)["loss"].backward()
     assert logits.grad[0].tolist() == pytest.approx([pull, -pull], abs=1e-6)
 
 
 def test_the_learning_rate_falls_to_zero_over_the_last_share():
-    settings = Settings(steps=100, learning_rate=2.0, anneal_share=0.5)
-    assert [learning_rate(settings, step) for step in (0, 50, 75, 100)] == [2, 2, 1, 0]
-    assert learning_rate(Settings(steps=100, learning_rate=2.0), 100) == 2
+    settings = LearningSettings(learning_rate=2.0, anneal_share=0.5)
+    assert [learning_rate(settings, share) for share in (0, 0.5, 0.75, 1)] == [2, 2, 1, 0]
+    assert learning_rate(LearningSettings(learning_rate=2.0), 1) == 2
 
 
 def test_the_last_update_of_an_annealed_run_moves_no_weight():
@@ -82,7 +108,7 @@ def test_the_last_update_of_an_annealed_run_moves_no_weight():
 
 @pytest.mark.parametrize(("corrections", "expected"), [(False, [0, 1, 4]), (True, [0, 1, 2])])
 def test_a_correction_follows_its_first_primitive(corrections, expected):
-    head = Head(3, 2, dueling=False, settings=Settings(macro_corrections=corrections))
+    head = Head(3, 2, dueling=False, settings=NetworkSettings(macro_corrections=corrections))
     head.grow([1])
     before = head(torch.ones(1, 3))
     head.moves.bias.data += torch.tensor([0.0, 1.0, 4.0])
@@ -91,10 +117,10 @@ def test_a_correction_follows_its_first_primitive(corrections, expected):
 
 def test_sac_samples_its_policy():
     outputs, rng = {"actor": torch.tensor([[0.2, 0.8]]).log()}, np.random.default_rng(0)
-    learner = SoftActorCritic(Settings())
-    draws = [learner.choose(outputs, rng) for _ in range(3000)]
+    learner = sac()
+    draws = [learner.preferences(outputs, rng).argmax() for _ in range(3000)]
     assert np.mean(draws) == pytest.approx(0.8, abs=0.03)
-    assert learner.choose(outputs, None) == 1
+    assert learner.preferences(outputs, None).argmax() == 1
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -124,7 +150,7 @@ def test_a_learner_reaches_the_known_values(agent, macros):
         ]
         outputs = trained.look(trained.encoder.state(position))
         assert trained.learner.values(outputs)[0].tolist() == pytest.approx(expected, abs=0.1)
-        assert expected[trained.learner.choose(outputs, None)] == max(expected)
+        assert expected[trained.learner.preferences(outputs, None).argmax()] == max(expected)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -132,32 +158,30 @@ def test_a_learner_reaches_the_known_values(agent, macros):
 def test_growth_keeps_old_outputs_and_copies_the_first_primitive(agent, preset):
     with trainer_for(short_config(agent=agent, preset=preset, macros="none")) as trainer:
         advance(trainer, 90)  # past a sync, so that the two networks differ
-    optimiser, states = trainer.optimiser, torch.linspace(-1, 1, 10).view(5, 2)
+    optimiser, states = trainer.learning.optimiser, torch.linspace(-1, 1, 10).view(5, 2)
 
     def outputs():
         networks = (trainer.agent.network, optimiser.target)
         return [network(states)[head] for network in networks for head in network.specs]
 
-    before, moments = outputs(), optimiser.snapshot()["moments"]
+    before, moments = outputs(), optimiser.state_dict()["moments"]
     optimiser.grow([2, 0])
     for old, new in zip(before, outputs(), strict=True):
         torch.testing.assert_close(new, old[:, [0, 1, 2, 2, 0]])
-    for name, grown in optimiser.snapshot()["moments"].items():
+    for name, grown in optimiser.state_dict()["moments"].items():
         rows = [0, 1, 2, 2, 0] if ".moves." in name else ...
         np.testing.assert_array_equal(grown["exp_avg_sq"], moments[name]["exp_avg_sq"][rows])
         assert grown["step"] == moments[name]["step"] > 0
 
 
-def test_the_temperature_stays_finite_on_cartpole_before_and_after_macros():
+def test_the_temperature_rises_to_its_bound_and_no_further(tmp_path):
     # An unreachable target and a huge learning rate: the worst case.
     overrides = {"entropy_target": 1.0, "learning_rate": 0.3, "log_every": 20, "method": "sequitur"}
-    with trainer_for(short_config("CartPole-v1", overrides, preset="paper")) as trainer:
-        events = advance(trainer, 360)
-    temperatures = {e["step"]: e["temperature"] for e in events if e["event"] == "learning"}
-    assert trainer.agent.action_set.macros
-    assert min(temperatures) < trainer.settings.first_round < max(temperatures)
-    assert all(0 < value <= 10.001 for value in temperatures.values())
-    assert temperatures[360] > trainer.settings.temperature
+    config = short_config("CartPole-v1", overrides, preset="paper", out=tmp_path)
+    temperatures = [event["temperature"] for event in events_of(config, "learning")]
+    assert len(agrl.load(tmp_path).action_set) > 2
+    assert min(temperatures) > 0
+    assert max(temperatures) == pytest.approx(10, abs=0.001)
 
 
 @pytest.mark.parametrize("n_actions", [2, 8])
@@ -165,7 +189,7 @@ def test_the_entropy_target_follows_the_number_of_actions(n_actions):
     flat = dict.fromkeys(["critic1", "critic2", "actor"], [0.0] * n_actions)
     online = table(now=flat, next=flat)
     online.scalars = {"log_temperature": torch.zeros((), requires_grad=True)}
-    learner = SoftActorCritic(Settings(entropy_target=0.75))
+    learner = sac(entropy_target=0.75)
     learner.loss(online, online, BATCH)["loss"].backward()
     assert online.scalars["log_temperature"].grad == pytest.approx(0.25 * math.log(n_actions))
 

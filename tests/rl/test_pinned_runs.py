@@ -9,8 +9,6 @@ import pytest
 from agrl.cli import main
 
 PINNED = Path(__file__).with_name("version-1") / "pinned"
-# These describe the run, and are no part of what it played or learned.
-NOT_PINNED = ("version", "max_frames")
 
 
 def events_in(folder):
@@ -22,6 +20,7 @@ def test_a_run_plays_and_learns_as_it_did(name, tmp_path):
     shutil.copy(PINNED / name / "config.json", tmp_path)
     assert main(["resume", str(tmp_path)]) == 0
     for event, pinned in zip(events_in(tmp_path), events_in(PINNED / name), strict=True):
-        for key in pinned.keys() - NOT_PINNED:
+        for key, value in pinned.items():
             # Another processor rounds sums in its own way.
-            assert event[key] == pytest.approx(pinned[key], rel=1e-3), (key, pinned)
+            expected = pytest.approx(value, rel=1e-3) if isinstance(value, float) else value
+            assert event[key] == expected, (key, pinned)

@@ -18,13 +18,19 @@ def signature(function):
 
 
 def test_packages():
-    assert " ".join(sorted(agrl.__all__)) == "Config MacroActionWrapper discover load train"
+    assert " ".join(sorted(agrl.__all__)) == (
+        "Config MacroActionWrapper discover evaluate load load_macros resume save_macros train"
+    )
+    assert agrl.sb3.__all__ == ["HindsightReplayBuffer"]
 
 
-def test_classes():
+def test_classes(unbroken):
+    agent = agrl.load(unbroken)
+    assert [name for name in dir(agent) if name[0] != "_"] == ["act", "action_set", "policy"]
+    assert [name for name in dir(agent.policy()) if name[0] != "_"] == ["reset"]
     assert " ".join(field.name for field in dataclasses.fields(agrl.Config)) == (
         "env agent preset macros steps seed eval_episodes device out rounds hindsight "
-        "balanced_replay abandon_z transfer torso overrides"
+        "balanced_replay abandon_z transfer torso init overrides"
     )
 
 
@@ -37,8 +43,12 @@ def test_classes():
             "method='sequitur', k=2, mdl=True)",
         ),
         (agrl.MacroActionWrapper.__init__, "(env, macros, gamma=0.99, record_steps=False)"),
-        (agrl.train, "(config)"),
-        (agrl.load, "(run_folder)"),
+        (agrl.train, "(config, *, callback=None)"),
+        (agrl.resume, "(folder, *, env=None, torso=None, callback=None)"),
+        (agrl.evaluate, "(folder, *, env=None, torso=None, episodes=None, seed=None)"),
+        (agrl.save_macros, "(path, macros)"),
+        (agrl.load_macros, "(path)"),
+        (agrl.load, "(run_folder, torso=None)"),
     ],
     ids=lambda value: getattr(value, "__qualname__", ""),
 )
@@ -52,7 +62,7 @@ def test_signatures(function, expected):
         (
             agrl_command,
             "train",
-            "abandon-z agent balanced-replay device eval-episodes hindsight macros "
+            "abandon-z agent balanced-replay device eval-episodes hindsight init macros "
             "no-balanced-replay no-hindsight no-transfer out preset rounds seed set steps torso "
             "transfer",
         ),
@@ -63,6 +73,7 @@ def test_signatures(function, expected):
             "sweep",
             "agent device dry-run env macros out preset ray seed set steps table workers",
         ),
+        (agrl_command, "discover", "html max-length max-macros output"),
         (agrl_command, "report", "out"),
     ],
 )
@@ -77,4 +88,4 @@ def test_flags(capsys, monkeypatch, main, command, expected):
 def test_a_shortened_flag_is_no_promise(capsys):
     with pytest.raises(SystemExit):
         agrl_command(["resume", "run", "--dev", "cpu"])
-    assert "unrecognized arguments: --dev" in capsys.readouterr().err
+    assert "Unrecognized options: --dev" in capsys.readouterr().err

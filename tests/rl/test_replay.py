@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,25 +6,25 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agrl.envs.observations import Encoder
-from agrl.learners.protocol import Batch
+from agrl.config.settings import ReplaySettings
+from agrl.learning.learners.protocol import Batch
+from agrl.learning.replay.buffer import Replay
+from agrl.learning.replay.steps import Shapes
 from agrl.macros.action_set import ActionSet
-from agrl.replay.buffer import Replay
-from agrl.settings import Settings
 
 STACK = 4
-SCREENS = {"kind": "box", "shape": [STACK, 1, 1], "dtype": "uint8", "high": 255}
+BYTES = np.dtype(np.uint8)
 
 
 class Tape:
     """Feeds a replay frames that count up, and keeps every step for the slow oracle."""
 
     def __init__(self, macros, n_primitives=2, **changes):
-        defaults = Settings(gamma=0.9, n_step=1, batch_size=600, balanced_replay=False)
-        self.settings = replace(defaults, **{"steps": 250, **changes})
+        defaults = {"gamma": 0.9, "n_step": 1, "batch_size": 600, "balanced_replay": False}
+        self.settings = ReplaySettings(**defaults | changes)
         self.action_set = ActionSet(range(n_primitives), macros)
-        encoder, rng = Encoder(SCREENS, stacked=True), np.random.default_rng(0)
-        self.replay = Replay(encoder, self.action_set, self.settings, rng)
+        shapes, rng = Shapes((1, 1, STACK), BYTES, STACK, n_primitives), np.random.default_rng(0)
+        self.replay = Replay(shapes, self.action_set.moves, self.settings, 250, rng)
         self.frames, self.episodes = 0, []
         self.reset()
 
@@ -35,19 +34,24 @@ class Tape:
         self.episodes.append([])
         self.replay.start_episode(np.array([[self.state]], np.uint8))
 
-    def play(self, move, rewards, terminal=False):
+    def play(self, move, rewards, terminal=False, then_forbid=None):
         for offset, reward in enumerate(rewards):
             before, self.state = self.state, (*self.state[1:], self.frames)
             self.frames += 1
             dies = terminal and offset == len(rewards) - 1
-            self.replay.add(move, offset, reward, dies, np.array([[self.state]], np.uint8))
+            forbidden = then_forbid if offset == len(rewards) - 1 else None
+            mask = None if forbidden is None else np.arange(2) != forbidden
+            self.replay.add(move, offset, reward, dies, np.array([[self.state]], np.uint8), mask)
             primitive = self.action_set.moves[move][offset]
-            self.episodes[-1].append((before, primitive, reward, dies, self.state, move, offset))
+            self.episodes[-1].append(
+                (before, primitive, reward, dies, self.state, move, offset, forbidden)
+            )
 
     def rows(self):
         """The distinct rows that replay gives, once every step is indexed."""
         self.reset()
-        self.replay.restore(self.replay.snapshot() | {"indexed": self.frames - 1})
+        state = self.replay.state_dict() | {"indexed": self.frames - 1}
+        self.replay.load_state_dict(state, self.action_set.moves)
         return drawn(self.replay)
 
     def expected_rows(self):
@@ -72,7 +76,8 @@ class Tape:
             if tuple(step[1] for step in steps[: len(macro)]) == macro
             and not any(step[3] for step in steps[: len(macro) - 1])
         }
-        if is_decision and (steps[taken - 1][3] or taken == len(steps)):
+        is_barred = self.action_set.moves[chosen][taken : taken + 1] == (steps[taken - 1][7],)
+        if is_decision and (steps[taken - 1][3] or taken == len(steps) or is_barred):
             found.add((chosen, taken))
         return found
 
@@ -91,7 +96,7 @@ def drawn(replay, batches=10):
         (tuple(before.ravel().tolist()), move, reward, discount, tuple(after.ravel().tolist()))
         for _ in range(batches)
         if (batch := replay.sample()) is not None
-        for before, move, reward, discount, after in zip(*batch, strict=True)
+        for before, move, reward, discount, after in zip(*batch[:5], strict=True)
     }
 
 
@@ -148,13 +153,25 @@ def test_the_example_of_appendix_a(hindsight, n_rows):
     assert len(tape.rows()) == n_rows
 
 
+def test_a_macro_that_a_mask_ends_has_a_row_of_its_real_length_and_the_masks_of_moves():
+    tape = Tape([(0, 1, 1, 0), (1, 0)])
+    tape.play(2, [1, 1], then_forbid=1)
+    tape.play(0, [1])
+    tape.play(0, [1])
+    assert [row[2:4] for row in rows_of(2, tape.rows())] == [pytest.approx((1.9, 0.81))]
+    batch = tape.replay.sample()
+    row = batch.action.tolist().index(2)
+    assert batch.mask[row].all()
+    assert batch.next_mask[row].tolist() == [True, False, True, False]
+
+
 def test_old_steps_are_relabelled_when_macros_arrive():
     tape = Tape([])
     for move in (0, 1, 0, 1):
         tape.play(move, [0])
     tape.rows()
     tape.action_set.extend([(0, 1)])
-    tape.replay.relabel()
+    tape.replay.relabel(tape.action_set.moves)
     assert [row[0][-1] for row in rows_of(2, drawn(tape.replay))] == [0, 2]
 
 
@@ -195,24 +212,27 @@ def test_a_plain_batch_follows_the_rows():
     capacity=st.sampled_from([3, 11, 40, 250]),
     hindsight=st.booleans(),
     n_step=st.sampled_from([1, 3]),
+    masks=st.booleans(),
 )
-def test_rows_agree_with_brute_force_as_the_ring_wraps(seed, capacity, hindsight, n_step):
+def test_rows_agree_with_brute_force_as_the_ring_wraps(seed, capacity, hindsight, n_step, masks):
     """No row mixes old and new steps, or two episodes, and none is missing."""
     macros = [(0, 0), (0, 1, 0), (1, 1, 1, 1, 0)]
     changes = {"hindsight": hindsight, "n_step": n_step, "replay_size": capacity}
     tape = Tape(macros, gamma=0.5, **changes)  # halves are exact in floating point
     rng = np.random.default_rng(seed)
+    forbidden = None
     while tape.frames < 120:
-        move = int(rng.integers(5))
+        move = rng.choice([i for i, move in enumerate(tape.action_set) if move[0] != forbidden])
+        forbidden = int(rng.integers(2)) if masks and rng.random() < 0.5 else None
         length = len(tape.action_set[move])
         taken = length if rng.random() < 0.6 else rng.integers(1, length + 1)
-        tape.play(move, rng.integers(-1, 2, taken).tolist(), terminal=rng.random() < 0.1)
+        tape.play(move, rng.integers(-1, 2, taken).tolist(), rng.random() < 0.1, forbidden)
         if rng.random() < 0.1:
             tape.reset()
         tape.replay.sample()
 
     indexed_as_it_went = drawn(tape.replay)
-    tape.replay.relabel()
+    tape.replay.relabel(tape.action_set.moves)
     assert drawn(tape.replay) == indexed_as_it_went
     rows = tape.rows()
     assert rows == tape.expected_rows()
@@ -221,11 +241,13 @@ def test_rows_agree_with_brute_force_as_the_ring_wraps(seed, capacity, hindsight
 
 @pytest.mark.parametrize("crop", [75, 84])
 def test_an_atari_step_takes_under_8_kb_and_the_ring_fits_the_run(crop):
-    encoder = Encoder(SCREENS | {"shape": [4, 84, 84]}, stacked=True, crop=crop)
+    shapes = Shapes((crop, crop, STACK), BYTES, STACK, n_primitives=18)
     action_set = ActionSet(range(18), [(0,) * length for length in range(2, 102)])
-    run = Settings(steps=5_000)
-    replay = Replay(encoder, action_set, run, np.random.default_rng(0))
+    usual, budget = ReplaySettings(), 5_000
+    replay = Replay(shapes, action_set.moves, usual, budget, np.random.default_rng(0))
     holders = [vars(replay), vars(replay._rows), replay.steps._columns]
     size = sum(getattr(value, "nbytes", 0) for holder in holders for value in holder.values())
-    assert crop**2 < size / run.steps < 8_000
-    assert Replay.bytes_needed(encoder, run, len(action_set)) == pytest.approx(size, rel=0.001)
+    assert crop**2 < size / budget < 8_000
+    assert Replay.bytes_needed(shapes, len(action_set), usual, budget) == pytest.approx(
+        size, rel=0.001
+    )

@@ -1,5 +1,6 @@
 """Real processes are stopped by real signals, and must end as an unbroken run does."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -10,13 +11,13 @@ from pathlib import Path
 import pytest
 from gymnasium.spaces import Discrete
 from rl import processes
-from rl.toys import Walk, advance, outcome, short_command, short_config, trainer_for
+from rl.toys import Stop, Walk, outcome, short_command, short_config, stop_after
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import agrl
+from agrl import resume
 from agrl.cli import main
 from agrl.errors import RunError
-from agrl.runner import resume
-from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import read_metrics
 
@@ -38,7 +39,7 @@ def harmed(folder, tmp_path):
 def resumed(folder):
     resume(folder)
     assert not (folder / "checkpoint").exists()
-    assert not list(folder.glob("*.partial"))
+    assert not list(folder.rglob("*.partial"))
     return outcome(folder)
 
 
@@ -95,7 +96,7 @@ def test_kill_at_every_write(harmed, folder):
 
 
 @pytest.mark.parametrize(
-    "harm", [(processes.limit_file_size_at_step, 12_000, 150), (processes.no_space_at_write, 24)]
+    "harm", [(processes.limit_file_size_at_step, 12_000, 150), (processes.no_space_at_write, 32)]
 )
 def test_a_full_disk_leaves_the_last_checkpoint_whole(harm, harmed, folder, unbroken, caplog):
     status, printed = harmed(*harm)
@@ -142,12 +143,14 @@ def test_an_environment_that_does_not_replay_gets_a_new_episode(harmed, folder, 
     ids=str,
 )
 def test_a_checkpoint_holds_the_whole_trainer(fields, tmp_path):
-    config = short_config(**fields)
-    with trainer_for(config) as first, trainer_for(config) as second:
-        advance(first, 173)
-        Checkpoint(tmp_path).save(first, {})
-        Checkpoint(tmp_path).load(second)
-        assert advance(second, 130) == advance(first, 130)
+    overrides = {"steps": 260, "eval_max_steps": 30, "eval_every": 0, "log_every": 173}
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    agrl.train(short_config(overrides=overrides, out=whole, **fields))
+    with pytest.raises(Stop):
+        agrl.train(
+            short_config(overrides=overrides, out=broken, **fields), callback=stop_after(173)
+        )
+    assert resumed(broken) == outcome(whole)
 
 
 def test_two_processes_cannot_write_one_folder(harmed, folder, unbroken, tmp_path):
@@ -161,7 +164,7 @@ def test_two_processes_cannot_write_one_folder(harmed, folder, unbroken, tmp_pat
 
 @pytest.mark.parametrize("name", ["checkpoint/state.*", "checkpoint/steps-*", "metrics.jsonl"])
 def test_a_damaged_checkpoint_is_named(name, harmed, folder, capsys):
-    harmed(processes.signal_at_step, signal.SIGTERM, 80)
+    harmed(processes.signal_at_step, signal.SIGTERM, 60)
     path = next(folder.glob(name))
     path.write_bytes(path.read_bytes()[:100])
     assert main(["resume", str(folder)]) == 1
@@ -191,4 +194,81 @@ def test_a_failing_or_changed_environment_is_not_blamed_on_the_checkpoint(
         patch.setattr(Walk, "action_space", Discrete(3))
         with pytest.raises(ValueError, match="have changed"):
             resume(folder)
+    assert resumed(folder) == outcome(unbroken)
+
+
+@pytest.fixture
+def stopped(folder):
+    """Stopped at step 180, after checkpoints at 70 and 140."""
+    with pytest.raises(Stop):
+        agrl.train(short_config(out=folder), callback=stop_after(180))
+    return folder
+
+
+def change_one_byte(path):
+    data = bytearray(path.read_bytes())
+    data[-20] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("newest", ["state.safetensors", "steps-14*"])
+def test_a_changed_byte_sends_the_run_to_the_checkpoint_before(newest, stopped, unbroken, caplog):
+    change_one_byte(next((stopped / "checkpoint").glob(newest)))
+    with caplog.at_level("INFO", "agrl"):
+        assert resumed(stopped) == outcome(unbroken)
+    assert "checksum is wrong" in caplog.text
+    assert "from step 140" in caplog.text
+
+
+def test_a_changed_byte_that_both_checkpoints_need_is_named_and_nothing_is_lost(stopped):
+    change_one_byte(segment := next((stopped / "checkpoint").glob("steps-7*")))
+    before = {path: path.read_bytes() for path in stopped.rglob("*.safetensors")}
+    with pytest.raises(ValueError, match=f"{segment.name} is damaged.*No earlier checkpoint"):
+        resume(stopped)
+    assert {path: path.read_bytes() for path in stopped.rglob("*.safetensors")} == before
+
+
+def test_a_damaged_model_is_refused_and_its_checkpoint_goes_on(stopped, unbroken):
+    change_one_byte(stopped / "model.safetensors")
+    with pytest.raises(ValueError, match=r"model\.safetensors is damaged"):
+        agrl.load(stopped)
+    assert resumed(stopped) == outcome(unbroken)
+
+
+def test_a_deleted_result_is_scored_again_and_the_model_kept(finished, unbroken):
+    model = (finished / "model.safetensors").read_bytes()
+    (finished / "result.json").unlink()
+    assert resumed(finished) == outcome(unbroken)
+    assert (finished / "model.safetensors").read_bytes() == model
+
+
+def test_a_model_whose_checkpoint_is_gone_is_not_trained_over(stopped):
+    model = (stopped / "model.safetensors").read_bytes()
+    shutil.rmtree(stopped / "checkpoint")
+    with pytest.raises(ValueError, match="--init"):
+        resume(stopped)
+    assert (stopped / "model.safetensors").read_bytes() == model
+
+
+def test_an_open_tensorboard_follows_a_run_that_is_cut_back(harmed, folder):
+    harmed(processes.signal_at_step, signal.SIGKILL, 205)
+    board = EventAccumulator(str(folder)).Reload()
+    assert board.Scalars("learning/loss")[-1].step == 180
+    resume(folder)
+    steps = [point.step for point in board.Reload().Scalars("learning/loss")]
+    assert steps == [60, 120, 180, 240, 300, 360]
+
+
+def test_an_observation_with_nan_never_reaches_the_checkpoint(folder, unbroken, monkeypatch):
+    steps = itertools.count(1)
+
+    def poison(env, action):
+        env.poison = "observation" if next(steps) == 140 else None
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Walk, "on_step", [poison])
+        with pytest.raises(
+            ValueError, match=r"at step \d+ of an episode, the observation holds NaN"
+        ):
+            agrl.train(short_config(out=folder))
     assert resumed(folder) == outcome(unbroken)

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import asdict, fields
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,10 @@ from rl.toys import trainer_for
 from torch import nn
 
 import agrl
-from agrl.plan import Plan, resolve
-from agrl.settings import Settings, check_settings
+from agrl.config.overrides import check_overrides
+from agrl.config.plan import Plan
+from agrl.config.settings import GROUP_OF, Settings
+from agrl.planning import resolve
 
 BOTH_TABLES = {
     "replay_size": 1_000_000,
@@ -63,7 +64,7 @@ def plan(**fields):
 
 @pytest.mark.parametrize(("agent", "n_networks"), [("ddqn", 1), ("sac", 3)])
 def test_the_paper_preset_is_tables_1_to_4_and_the_papers_network(agent, n_networks):
-    settings = asdict(plan(agent=agent, preset="paper").settings)
+    settings = plan(agent=agent, preset="paper").settings.by_key()
     assert settings.items() >= (BOTH_TABLES | TABLES[agent]).items()
 
     with trainer_for(agrl.Config("Qbert", agent=agent, preset="paper", steps=10)) as trainer:
@@ -76,15 +77,15 @@ def test_the_paper_preset_is_tables_1_to_4_and_the_papers_network(agent, n_netwo
 
 
 def test_schedules_shrink_below_the_budget_and_never_grow():
-    short = plan(preset="paper", agent="ddqn", steps=3_500).settings
-    assert (short.warmup_steps, short.first_round) == (250, 750)
-    assert (short.epsilon_decay_steps, short.target_sync_every) == (10_000, 100)
-    assert plan(preset="paper", steps=10**6).settings.warmup_steps == 20_000
-    assert plan(steps=100, overrides={"warmup_steps": 77}).settings.warmup_steps == 77
+    short = plan(preset="paper", agent="ddqn", steps=3_500).settings.by_key()
+    assert (short["warmup_steps"], short["first_round"]) == (250, 750)
+    assert (short["epsilon_decay_steps"], short["target_sync_every"]) == (10_000, 100)
+    assert plan(preset="paper", steps=10**6).settings.learning.warmup_steps == 20_000
+    assert plan(steps=100, overrides={"warmup_steps": 77}).settings.learning.warmup_steps == 77
 
 
 def test_the_variant_names_only_what_differs_from_the_preset():
-    same = {"gamma": Settings.gamma}
+    same = {"gamma": Settings().replay.gamma}
     assert plan(steps=4_000, seed=3, device="cpu", macros="none", overrides=same).variant == ""
     changed = plan(abandon_z=None, overrides={"repeat_lengths": "3,5", "env.mode": "0"})
     assert changed.variant == "abandon_z=None env.mode=0 repeat_lengths=3,5"
@@ -93,13 +94,13 @@ def test_the_variant_names_only_what_differs_from_the_preset():
 
 def test_a_stored_plan_does_not_depend_on_the_presets(monkeypatch):
     original = plan(preset="paper", steps=500, macros=[(0, 1)])
-    monkeypatch.setattr("agrl.presets._PRESETS", {})
-    assert Plan.from_dict(json.loads(json.dumps(asdict(original)))) == original
+    monkeypatch.setattr("agrl.config.presets._PRESETS", {})
+    assert Plan(**json.loads(json.dumps(original.model_dump()))) == original
 
 
 def test_rewards_are_clipped_by_default_only_on_atari():
-    assert plan().settings.clip_rewards
-    assert not resolve(agrl.Config("CartPole-v1")).settings.clip_rewards
+    assert plan().settings.replay.clip_rewards
+    assert not resolve(agrl.Config("CartPole-v1")).settings.replay.clip_rewards
 
 
 @pytest.mark.parametrize(
@@ -116,23 +117,39 @@ def test_rewards_are_clipped_by_default_only_on_atari():
     ],
 )
 def test_values_get_their_settings_type(key, given, value):
-    checked = check_settings({key: given})[key]
+    checked = check_overrides({key: given})[key]
     assert (checked, type(checked)) == (value, type(value))
 
 
-@pytest.mark.parametrize("key", [field.name for field in fields(Settings)])
+@pytest.mark.parametrize("key", GROUP_OF)
 def test_nonsense_is_refused_by_name(key):
     for value in ("nonsense", float("nan"), "inf", 10**400, [], {"a": 1}):
-        with pytest.raises(ValueError, match=f"^{key} must be"):
-            check_settings({key: value})
+        with pytest.raises(ValueError, match=f"^{key} must (be|have) "):
+            check_overrides({key: value})
 
 
 def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
-    documented = re.findall(r"^\| `(\w+)` \|", page.partition("## Settings")[2], re.MULTILINE)
-    assert sorted(documented) == sorted(field.name for field in fields(Settings))
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    documented = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
+    assert sorted(documented) == sorted(GROUP_OF)
 
 
-def test_the_public_names(unbroken):
-    assert dir(agrl) == ["Config", "MacroActionWrapper", "discover", "load", "train"]
-    assert [name for name in dir(agrl.load(unbroken)) if name[0] != "_"] == ["act", "action_set"]
+def test_no_two_groups_share_a_key():
+    assert len(GROUP_OF) == sum(len(group.model_dump()) for _, group in Settings())
+
+
+def test_a_truth_value_is_no_number():
+    with pytest.raises(ValueError, match="steps must be a valid integer, not True"):
+        check_overrides({"steps": True})
+
+
+def test_a_retired_key_is_accepted_at_its_present_value_and_else_refused_by_name():
+    assert plan(overrides={"mdl_fallback": "true"}) == plan()
+    with pytest.raises(ValueError, match="mdl_fallback is no longer a setting"):
+        plan(overrides={"mdl_fallback": False})
+
+
+def test_a_setting_that_the_run_never_reads_is_no_variant():
+    assert plan(agent="ddqn", overrides={"temperature": 3}) == plan(agent="ddqn")
+    assert plan(overrides={"temperature": 3}).variant == "temperature=3.0"
+    assert resolve(agrl.Config("hanoi", overrides={"frame_skip": 2})).variant == ""

@@ -9,13 +9,14 @@ import pytest
 from rl.toys import weights_of
 
 import agrl
+from agrl import resume
+from agrl.api.assembly import Assembly
+from agrl.api.lifecycle import saved_run
 from agrl.cli import main
-from agrl.networks.network import get_weights
-from agrl.runner import new_trainer, resume
+from agrl.learning.networks.network import get_weights
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import read_metrics
-from agrl.runs.model import read_agent
 from agrl.study.table import read_table
 
 STORED = Path(__file__).with_name("version-1")
@@ -33,7 +34,7 @@ def screens():
 
 def test_a_finished_atari_run_gives_the_same_values(stored):
     expected = EXPECTED["finished"]
-    agent = read_agent(RunFolder(stored / "finished"))
+    _, agent = saved_run(RunFolder(stored / "finished"), "cpu")
     values = agent.look(agent.encoder.state(screens()))["q"][0].tolist()
     assert values == pytest.approx(expected["values"], abs=1e-4)
     loaded = agrl.load(stored / "finished")
@@ -62,15 +63,19 @@ def test_a_finished_run_can_be_played_reported_and_borrowed_from(stored, tmp_pat
 
 def test_a_checkpoint_is_restored_whole(stored):
     folder, expected = RunFolder(stored / "stopped"), EXPECTED["stopped"]
-    with new_trainer(folder.read_plan(), "cpu", restoring=True) as trainer:
-        Checkpoint(folder.checkpoint).load(trainer)
-        assert (trainer.step, trainer.game.length) == (expected["step"], expected["game_length"])
+    assembly, checkpoint = Assembly(folder.read_plan()), Checkpoint(folder.checkpoint)
+    with assembly.open_env() as env:
+        trainer = assembly.trainer(assembly.agent(folder.read_model().interface), env)
+        checkpoint.restore(checkpoint.read(), trainer)
+        assert (trainer.step, trainer.episode.length) == (expected["step"], expected["game_length"])
         np.testing.assert_equal(get_weights(trainer.agent.network), weights_of(folder.path))
-        batch = trainer.replay.sample()
+        batch = trainer.learning.replay.sample()
         assert batch.action.tolist() == expected["batch_actions"]
         assert batch.discount.tolist() == pytest.approx(expected["batch_discounts"])
         # The target network is in the first loss, and Adam's moments are in the second.
-        losses = [trainer.optimiser.update(batch, trainer.step)["loss"] for _ in range(2)]
+        losses = [
+            trainer.learning.optimiser.update(batch, trainer.step / 360)["loss"] for _ in range(2)
+        ]
         assert losses == pytest.approx(expected["losses"], rel=1e-4)
 
 
@@ -81,3 +86,40 @@ def test_a_stopped_run_goes_on_to_its_end(stored, caplog):
     assert "does not replay" not in caplog.text
     assert read_metrics(folder.metrics)[: len(events)] == events
     assert agrl.load(folder.path).action_set[: len(macros)] == macros
+
+
+@pytest.mark.parametrize("name", ["finished", "gates/finished", "cue/finished"])
+def test_a_finished_run_evaluates_to_its_own_scores(name, stored):
+    result = json.loads((stored / name / "result.json").read_text())
+    scores = agrl.evaluate(stored / name)
+    assert (scores["scores"], scores["moves"]) == (result["scores"], result["moves"])
+
+
+@pytest.mark.parametrize("name", ["gates", "cue"])
+@pytest.mark.parametrize("model_is_damaged", [False, True])
+def test_a_run_that_ignored_masks_or_categories_ends_as_it_would_have(
+    name, model_is_damaged, stored
+):
+    stopped, finished = stored / name / "stopped", stored / name / "finished"
+    if model_is_damaged:
+        (stopped / "model.safetensors").write_bytes(b"damaged")
+    assert resume(stopped)["moves"] == resume(finished)["moves"]
+    for key, weights in weights_of(finished).items():
+        np.testing.assert_allclose(weights_of(stopped)[key], weights, atol=1e-4)
+
+
+def test_a_finished_run_that_lost_its_result_keeps_its_model(stored):
+    folder = RunFolder(stored / "cue" / "finished")
+    result, model = folder.read_result(), folder.model.read_bytes()
+    folder.result.unlink()
+    assert resume(folder.path)["scores"] == result["scores"]
+    assert folder.model.read_bytes() == model
+
+
+def test_a_setting_that_has_gone_is_dropped_with_a_word(stored, caplog):
+    config = stored / "finished" / "config.json"
+    agrl.load(config.parent)
+    assert not caplog.text
+    config.write_text(config.read_text().replace('"mdl_fallback": true', '"mdl_fallback": false'))
+    assert len(agrl.load(config.parent).action_set) == 9
+    assert "mdl_fallback=False, which is no longer a setting" in caplog.text

@@ -3,17 +3,17 @@ import pytest
 import torch
 from torch.nn import functional
 
-from agrl.envs.observations import Encoder
-from agrl.networks.torsos import make_torso
-from agrl.settings import Settings
+from agrl.config.settings import NetworkSettings
+from agrl.envs.observations import Encoder, Layout
+from agrl.learning.networks.torsos import make_torso
 
 
 def torso_for(size, stacked=True, **settings):
     space = {"kind": "box", "shape": [4, *size], "dtype": "uint8", "high": 255}
-    encoder = Encoder(space, stacked)
+    encoder = Encoder(Layout(space=space, dtype="uint8", stacked=stacked))
     encoder.state_shape = (*size, 4)  # an Atari screen is square, which would hide a swap of axes
     torch.manual_seed(0)
-    torso = make_torso(encoder, Settings(**settings))
+    torso = make_torso(encoder, NetworkSettings(**settings))
     return torso.to(memory_format=torch.channels_last)
 
 

@@ -5,25 +5,21 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from rl.toys import SPACES, Walk, advance, outcome, short_config, trainer_for, weights_of
+from rl.toys import SPACES, Walk, advance, events_of, outcome, short_config, trainer_for, weights_of
 
 import agrl
+import grammar
+from agrl.config.settings import MiningSettings
+from agrl.learning.networks.network import get_weights
 from agrl.macros.action_set import ActionSet
-from agrl.macros.sources import Episode, propose_macros
-from agrl.networks.network import get_weights
-from agrl.plan import resolve
-from agrl.rounds import Rounds
+from agrl.macros.sources import SOURCES
 from agrl.runs.metrics import read_metrics
-from agrl.settings import Settings
-
-
-def rounds_in(events):
-    return [event for event in events if event["event"] == "round"]
+from agrl.training.greedy_episodes import GreedyEpisodes, ScoredEpisode
 
 
 def propose(source, episodes, known=(), **settings):
     action_set, rng = ActionSet(range(4), known), np.random.default_rng(0)
-    return propose_macros(source, episodes, action_set, Settings(**settings), rng)
+    return SOURCES[source](MiningSettings(**settings)).propose(episodes, action_set, rng).macros
 
 
 def test_the_budget_is_exact(monkeypatch, tmp_path):
@@ -40,26 +36,26 @@ def test_actions_keep_their_own_values(monkeypatch):
         advance(trainer, 360)
     assert set(received) == {-1, 0, 1}
     assert list(trainer.agent.action_set)[:3] == [(-1,), (0,), (1,)]
-    assert (trainer.replay.steps.read("offset", np.arange(150)) > 0).any(), "no macro was played"
+    assert (trainer.learning.replay.steps.read("offset", np.arange(150)) > 0).any(), (
+        "no macro was played"
+    )
 
 
 def test_rounds_only_ever_append_to_the_action_set():
     config = short_config(rounds=5, overrides={"max_macros": 2, "mdl": False})
     with trainer_for(config) as trainer:
-        events, seen = [], []
+        rounds, seen = [], []
         for _ in range(360):
-            events += trainer.advance()
+            rounds += advance(trainer, 1)
             assert list(trainer.agent.action_set)[: len(seen)] == seen
             seen = list(trainer.agent.action_set)
-    rounds = rounds_in(events)
-    assert [event["step"] for event in rounds] == [100, 152, 204, 256, 308]
-    assert all(event["greedy_scores"] and len(event["added"]) <= 2 for event in rounds)
-    assert len(set(seen)) == len(seen) == 3 + rounds[-1]["n_macros"] > 5
+    assert [held.step for held in rounds] == [100, 152, 204, 256, 308]
+    assert all(held.episodes and len(held.proposal.macros) <= 2 for held in rounds)
+    assert len(set(seen)) == len(seen) == 3 + sum(len(held.proposal.macros) for held in rounds) > 5
 
 
-def test_a_round_that_finds_nothing_says_so_and_tries_again(caplog):
-    with trainer_for(short_config(rounds=1, overrides={"k": 1000})) as trainer:
-        rounds = rounds_in(advance(trainer, 360))
+def test_a_round_that_finds_nothing_says_so_and_tries_again(caplog, tmp_path):
+    rounds = events_of(short_config(rounds=1, overrides={"k": 1000}, out=tmp_path), "round")
     assert [(event["step"], event["added"]) for event in rounds] == [
         (100, []),
         (200, []),
@@ -79,12 +75,12 @@ def test_a_run_that_never_learns_says_so(caplog, warmup, warns):
 def test_controls_can_play_the_grammars_greedy_episodes(macros, n_rounds, caplog):
     def play(greedy_in_controls):
         config = short_config(macros=macros, overrides={"greedy_in_controls": greedy_in_controls})
-        events, greedy_steps = [], []
+        rounds, greedy_steps = [], []
         with trainer_for(config) as trainer:
             for step in range(360):
-                events += trainer.advance()
-                greedy_steps += [step] * trainer.rounds.greedy
-        assert len(rounds_in(events)) == n_rounds
+                rounds += advance(trainer, 1)
+                greedy_steps += [step] * trainer.greedy_episodes.is_recording
+        assert len(rounds) == n_rounds
         return greedy_steps
 
     assert 100 < max(play(True)) < 200  # the second round is at step 200
@@ -93,41 +89,69 @@ def test_controls_can_play_the_grammars_greedy_episodes(macros, n_rounds, caplog
 
 
 def test_with_the_same_greedy_episodes_the_arms_are_one_run_until_the_first_round():
-    def events(macros):
+    def losses(macros):
         config = short_config(macros=macros, overrides={"greedy_in_controls": True})
         with trainer_for(config) as trainer:
-            return advance(trainer, 100)
+            advance(trainer, 100)
+        return trainer.learning.take_metrics(step=0)
 
-    assert events("none") == events("grammar") == events("repeat") != []
+    assert losses("none") == losses("grammar") == losses("repeat") != {}
 
 
 def test_exploration_follows_its_schedule():
     overrides = {"epsilon_decay_steps": 300, "epsilon_final": 0.1, "greedy_every": 1000}
     with trainer_for(short_config(rounds=1, overrides=overrides)) as trainer:
-        used, next_turn = [], trainer.player.next_turn
-        trainer.player.next_turn = lambda state, how: used.append(how) or next_turn(state, how)
+        used, next_turn = [], trainer.policy.next_turn
+        trainer.policy.next_turn = lambda *given: used.append(given[-1]) or next_turn(*given)
         advance(trainer, 360)
     assert {how.epsilon for how in used[:30]} == {1}
-    assert used[75] == (0, 0, False), "the last episode before a round has no exploration"
+    assert used[75][:3] == (0, 0, False), "the last episode before a round has no exploration"
     assert {how.epsilon for how in used[100:110]} == {1}
-    assert used[150] == (pytest.approx(0.55), 4, True)
+    assert used[150][:3] == (pytest.approx(0.55), 4, True)
     assert {how.epsilon for how in used[300:]} == {0.1}
 
 
 def test_only_the_best_episodes_feed_the_grammar():
-    episodes = [Episode([0, 1] * 20, 1.0), Episode([2, 3] * 20, 5.0)]
-    macros = propose("grammar", episodes, best_episodes=1)
-    assert {action for macro in macros for action in macro} == {2, 3}
+    episodes = [ScoredEpisode([-1, 0] * 20, 1.0), ScoredEpisode([1, 1] * 20, 5.0)]
+    with trainer_for(short_config(overrides={"best_episodes": 1})) as trainer:
+        trainer.greedy_episodes.take = lambda step: episodes
+        macros = trainer.identify_action_grammar().proposal.macros
+    assert {action for macro in macros for action in macro} == {1}
+
+
+def test_a_run_keeps_each_rounds_episodes_and_grammar_and_a_page(tmp_path):
+    rounds = events_of(short_config("hanoi", {"eval_max_steps": 5}, out=tmp_path), "round")
+    macros = iter(agrl.load_macros(tmp_path / "macros.json"))
+    assert len(rounds) == 2
+    for event in rounds:
+        folder = tmp_path / "rounds" / str(event["round"])
+        kept, mined = (
+            json.loads((folder / "episodes.json").read_text()),
+            grammar.load(folder / "grammar.json"),
+        )
+        assert kept["returns"] == event["greedy_scores"]
+        inputs = [list(mined.expand(index)) for index in range(len(mined.starts))]
+        assert all(episode in kept["episodes"] for episode in inputs)
+        assert sum(map(len, inputs)) == event["mined_steps"] > 0
+        rules = [tuple(rule.expand()) for rule in mined.rules]
+        assert all(next(macros) in rules for _ in event["added"])
+    assert kept["buttons"][inputs[0][0]] in (tmp_path / "macros.html").read_text()
+
+
+def test_a_round_says_what_it_mined(tmp_path, caplog):
+    config = short_config("hanoi", {"env.disks": 6, "eval_max_steps": 5}, out=tmp_path)
+    assert events_of(config, "round")[0]["mined_scores"] == [0]
+    assert "mined 1 episode of 25 steps in all, which scored nothing" in caplog.text
 
 
 def test_a_held_button_needs_the_fallback():
-    episodes = [Episode([2] * 100, 0.0)]
-    assert propose("grammar", episodes, mdl_fallback=False) == []
+    episodes = [[2] * 100]
+    assert agrl.discover(episodes) == []
     assert sorted(map(len, propose("grammar", episodes))) == [2, 4, 8, 16]
 
 
 def test_the_controls():
-    episodes = [Episode([2] * 100, 0.0)]
+    episodes = [[2] * 100]
     found, scrambled = propose("grammar", episodes), propose("random", episodes)
     assert list(map(len, scrambled)) == list(map(len, found))
     assert {action for macro in scrambled for action in macro} == {0, 1, 2, 3}
@@ -140,7 +164,7 @@ def test_transfer_keeps_what_was_learned(transfer):
     with trainer_for(short_config(transfer=transfer)) as trainer:
         advance(trainer, 100)
         before = get_weights(trainer.agent.network.torsos)["0.layer.weight"].copy()
-        assert rounds_in(advance(trainer, 1))[0]["added"]
+        assert trainer.advance().proposal.macros
         after = get_weights(trainer.agent.network.torsos)["0.layer.weight"]
     assert np.array_equal(before, after) == transfer
 
@@ -205,17 +229,20 @@ def test_the_result_counts_moves(unbroken):
 
 
 @pytest.mark.parametrize("name", SPACES)
-def test_any_observation_space_trains_and_loads(name, tmp_path):
-    overrides = {"steps": 60, "first_round": 40}
-    agrl.train(short_config(f"rl.toys:{name}-v0", overrides, out=tmp_path))
-    agent = agrl.load(tmp_path)
-    assert agent.act(SPACES[name].sample()) in range(len(agent.action_set))
+def test_any_observation_space_learns_and_loads(name, tmp_path):
+    overrides = {"steps": 120, "gamma": 0, "update_every": 1, "learning_rate": 0.01}
+    agrl.train(short_config(f"rl.toys:{name}-v0", overrides, macros="none", out=tmp_path))
+    SPACES[name].seed(0)
+    assert agrl.load(tmp_path).act(SPACES[name].sample()) == 1  # the action that pays
 
 
 @pytest.mark.parametrize("name", ["ChannelsFirst", "ChannelsLast", "Grey"])
-def test_the_papers_network_takes_other_images(name):
+def test_the_papers_network_trains_its_convolutions_on_other_images(name):
     with trainer_for(short_config(f"rl.toys:{name}-v0", preset="paper")) as trainer:
-        assert any(event["event"] == "learning" for event in advance(trainer, 60))
+        weight = trainer.agent.network.torsos[0].first.weight
+        before = weight.detach().clone()
+        advance(trainer, 60)
+    assert not torch.equal(weight, before)
 
 
 @pytest.mark.parametrize("transfer", [True, False])
@@ -232,7 +259,7 @@ def test_a_torso_of_another_shape_is_refused(unbroken, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize(("poison", "message"), [("observation", "loss is nan"), ("reward", "nan")])
+@pytest.mark.parametrize(("poison", "message"), [("observation", "holds NaN"), ("reward", "nan")])
 def test_numbers_that_are_not_finite_stop_the_run(poison, message, tmp_path):
     with pytest.raises(RuntimeError, match=message):
         agrl.train(short_config(out=tmp_path, overrides={"env.poison": poison}))
@@ -261,7 +288,7 @@ def test_a_failed_final_evaluation_loses_no_training(unbroken, tmp_path, monkeyp
         raise RuntimeError("no second instance")
 
     with monkeypatch.context() as patch:
-        patch.setattr("agrl.runner._Run._finish", fail)
+        patch.setattr("agrl.runs.runner.Runner._finish", fail)
         with pytest.raises(RuntimeError, match="second instance"):
             agrl.train(short_config(out=tmp_path))
     saved = {name: array.tobytes() for name, array in weights_of(tmp_path).items()}
@@ -270,7 +297,12 @@ def test_a_failed_final_evaluation_loses_no_training(unbroken, tmp_path, monkeyp
 
 @pytest.mark.parametrize(
     ("env", "overrides", "max_frames"),
-    [("Freeway", {"env.max_num_frames_per_episode": 200}, 200), ("rl.toys:Binary-v0", {}, 20)],
+    [
+        ("Freeway", {"env.max_num_frames_per_episode": 200}, 200),
+        ("rl.toys:Binary-v0", {}, 20),
+        ("hanoi", {"env.disks": 9, "eval_max_steps": 8}, 8),
+        ("hanoi", {"env.disks": 2, "eval_epsilon": 0}, None),
+    ],
 )
 def test_an_environments_own_time_limit_is_the_stated_cap(env, overrides, max_frames, tmp_path):
     result = agrl.train(short_config(env, overrides, steps=10, out=tmp_path))
@@ -279,18 +311,17 @@ def test_an_environments_own_time_limit_is_the_stated_cap(env, overrides, max_fr
 
 def test_an_episode_that_a_round_cuts_off_is_used_only_if_others_are_few():
     for best_episodes, expected in [(1, [-10]), (2, [-1, -10])]:
-        rounds = Rounds(resolve(short_config(overrides={"best_episodes": best_episodes})))
+        greedy = GreedyEpisodes(max_steps=25, wanted=best_episodes, warmup_steps=0)
         for start, score in [(50, -10), (98, -1)]:
-            rounds.start_episode(start, may_be_greedy=True)
-            rounds.record(start + 1, 0, score)
-            if score == -10:
-                rounds.start_episode(60, may_be_greedy=False)
-        assert [episode.score for episode in rounds.take_episodes(100)] == expected
+            greedy.stop(start)
+            greedy.start()
+            greedy.record(start + 1, 0, score)
+        assert [episode.score for episode in greedy.take(100)] == expected
 
 
 def test_the_last_episode_before_a_round_waits_for_the_warm_up():
-    rounds = Rounds(resolve(agrl.Config("Qbert", preset="paper", steps=4000)))
-    (start,) = filter(rounds.needs_new_episode, range(4000))
+    with trainer_for(agrl.Config("hanoi", preset="paper", steps=4000)) as trainer:
+        (start,) = filter(trainer.rounds.is_last_call, range(4000))
     assert 800 <= start < 1200
 
 

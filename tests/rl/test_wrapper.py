@@ -1,9 +1,11 @@
+import json
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import TimeLimit
-from rl.toys import Chain, Walk
+from rl.toys import Chain, Gates, Walk
 
 import agrl
 import grammar
@@ -98,3 +100,60 @@ def test_other_bad_arguments_are_refused():
     for action in (-1, 2, 0.5):
         with pytest.raises(ValueError, match="from 0 to 1"):
             started(Chain(), []).step(action)
+
+
+def test_what_a_middle_step_adds_to_info_is_kept():
+    class Chatty(Chain):
+        def step(self, action):
+            *outcome, _ = super().step(action)
+            return *outcome, {"at": self.position} | (
+                {"found": "key"} if self.position == 2 else {}
+            )
+
+    info = started(Chatty(), [(1, 1, 1)], record_steps=True).step(2)[4]
+    assert (info["found"], info["at"]) == ("key", 3)
+    assert [step.info["at"] for step in info["steps"]] == [1, 2, 3]
+    assert info["steps"][1] == (1, 1.0, 2)
+
+
+def test_over_autoreset_the_call_that_resets_plays_nothing():
+    env = started(gym.wrappers.Autoreset(Chain()), [(1,) * 4], record_steps=True)
+    assert env.step(2)[2]
+    observation, reward, _, _, info = env.step(2)
+    assert (observation, reward, info["duration"], info["steps"]) == (0, 0, 0, [])
+    assert env.step(2)[1:3] == (4, True)
+
+
+def test_a_numpy_gamma_leaves_a_spec_that_can_be_written():
+    env = agrl.MacroActionWrapper(gym.make("CartPole-v1"), [(0, 1)], gamma=np.float32(0.5))
+    assert json.loads(env.spec.to_json())["additional_wrappers"][0]["kwargs"]["gamma"] == 0.5
+
+
+def test_it_gives_masks_and_meanings_of_its_own_size_and_ends_a_macro_at_a_shut_gate():
+    env = agrl.MacroActionWrapper(Gates(), [(0, 0, 0), (2, 1)])
+    assert env.get_action_meanings() == ["0", "1", "2", "0*3", "2 1"]
+    (shut, info), durations = env.reset(seed=0), set()
+    env.action_space.seed(0)
+    for _ in range(80):
+        allowed = [move[0] != shut for move in env.action_set]
+        assert info["action_mask"].tolist() == env.action_masks().tolist() == allowed
+        move = env.action_space.sample(info["action_mask"])
+        shut, _, terminated, _, info = env.step(move)
+        durations |= {info["duration"]} if move == 3 and not terminated else set()
+        if terminated:
+            shut, info = env.reset()
+    assert durations == {1, 2, 3}
+
+
+def test_multi_discrete_macros_are_written_by_choices_or_by_number():
+    played = []
+    inner = gym.wrappers.TransformAction(
+        Chain(),
+        lambda action: played.append(action.tolist()) or 0,
+        gym.spaces.MultiDiscrete([2, 3]),
+    )
+    macros = agrl.discover([np.array([[1, 2], [0, 1]] * 2)], mdl=False)
+    env = started(inner, [*macros, (0, 3)])
+    assert env.action_set[6:] == [(5, 1), (0, 3)]
+    env.step(6), env.step(7)
+    assert played == [[1, 2], [0, 1], [0, 0], [1, 0]]

@@ -1,16 +1,19 @@
 """Small environments and short runs. A process finds them as `rl.toys:Id`."""
 
 import json
+from contextlib import contextmanager
 from typing import ClassVar
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from torch import nn
 
 import agrl
-from agrl.plan import resolve
-from agrl.runner import new_trainer
-from agrl.storage import read_arrays
+from agrl.api.assembly import Assembly
+from agrl.api.inheritance import first_agent
+from agrl.planning import resolve
+from agrl.runs.arrays import read_arrays
 
 CHAIN_LENGTH = 4
 
@@ -187,12 +190,40 @@ def short_command(out, *flags, **overrides):
     return ["train", WALK, "--device", "cpu", "--out", str(out), *flags, "--set", *settings]
 
 
+@contextmanager
 def trainer_for(config):
-    return new_trainer(resolve(config), "cpu")
+    assembly = Assembly(resolve(config))
+    with assembly.open_env() as env:
+        yield assembly.trainer(first_agent(assembly, env), env)
 
 
 def advance(trainer, steps):
-    return [event for _ in range(steps) for event in trainer.advance()]
+    """The rounds that were held."""
+    return [held for _ in range(steps) if (held := trainer.advance())]
+
+
+def events_of(config, kind):
+    events = []
+    agrl.train(config, callback=events.append)
+    return [event for event in events if event["event"] == kind]
+
+
+def linear_torso(space):
+    return nn.Linear(space.shape[0], 5)
+
+
+class Stop(Exception):
+    pass
+
+
+def stop_after(step):
+    """A callback that ends a run at its first event from this step on."""
+
+    def callback(event):
+        if event["step"] >= step:
+            raise Stop
+
+    return callback
 
 
 def weights_of(folder):

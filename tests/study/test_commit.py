@@ -1,5 +1,3 @@
-import base64
-import hashlib
 import json
 import os
 import subprocess
@@ -7,8 +5,8 @@ import subprocess
 import pytest
 from study.samples import TINY
 
-from agrl import Config, runner
-from agrl.plan import resolve
+from agrl import Config, api
+from agrl.planning import resolve
 from agrl.runs.folder import RunFolder
 from agrl.study.sweep import worker
 from agrl.study.sweep.commit import current_commit
@@ -46,32 +44,37 @@ def test_changed_code_or_a_stale_binary_has_no_commit(checkout, name):
 def test_an_installation_has_the_commit_that_it_was_built_from_and_no_other(checkout):
     site = checkout / "site-packages"
     (info := site / "action_grammar-1.dist-info").mkdir(parents=True)
-    (site / "agrl").mkdir()
-    (site / "agrl/a.py").write_bytes(b"pass")
-    digest = base64.urlsafe_b64encode(hashlib.sha256(b"pass").digest()).decode().rstrip("=")
     (info / "METADATA").write_text("Name: action-grammar")
-    (info / "RECORD").write_text(f"agrl/a.py,sha256={digest},4")
     assert current_commit(site) == ""
     (info / "direct_url.json").write_text(json.dumps({"vcs_info": {"commit_id": "abc"}}))
     assert current_commit(site) == "abc"
-    (site / "agrl/a.py").write_bytes(b"edit")
-    assert current_commit(site) == ""
+
+
+@pytest.mark.parametrize("name", ["grammar/_core/shared.pxd", "setup.py"])
+def test_a_binary_older_than_a_header_or_the_directives_is_stale(checkout, name):
+    (checkout / name).write_text("pass")
+    git(checkout, "add", ".")
+    git(checkout, "commit", "--quiet", "--no-gpg-sign", "--message", "More")
+    (binary := checkout / "grammar/_core/kernel.abi3.so").touch()
+    assert current_commit(checkout) != ""
+    os.utime(checkout / name, (0, binary.stat().st_mtime + 1))
+    assert current_commit(checkout) == ""
 
 
 @pytest.mark.parametrize(("finisher", "expected"), [("abc", "abc"), ("def", ""), (None, "")])
 def test_a_run_has_a_commit_only_if_one_commit_ran_all_of_it(
     tmp_path, monkeypatch, finisher, expected
 ):
-    def cut_off(step, budget):
-        if step == 15:
+    def cut_off(event):
+        if event["event"] == "round":
             raise KeyboardInterrupt
 
     config = Config("hanoi", steps=20, overrides=TINY | {"checkpoint_every": 10})
     RunFolder(tmp_path).write_plan(resolve(config))
-    resume = runner.resume
+    resume = api.resume
     with monkeypatch.context() as patch:
         patch.setattr(worker, "current_commit", lambda: "abc")
-        patch.setattr(runner, "resume", lambda path: resume(path, progress=cut_off))
+        patch.setattr(api, "resume", lambda path: resume(path, callback=cut_off))
         with pytest.raises(KeyboardInterrupt):
             worker._train(tmp_path)
     if finisher is None:

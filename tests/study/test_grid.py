@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from agrl.cli import main
 from agrl.errors import InputError
+from agrl.study.identity import RunId
 from agrl.study.report.published import PUBLISHED
 from agrl.study.sweep.file import read_sweep_file
 from agrl.study.sweep.grid import expand
@@ -62,7 +63,7 @@ def test_lists_are_axes_and_flags_beat_grids_which_beat_the_top(file, capsys):
         ("seed = [1, -1]", "seed must be a whole number"),
         ("[grid]", "[[grid]]"),
         ("set = 3", "set must be a table"),
-        ("set.gamma = [0.9, 2]", "gamma must be a number from 0 to 1"),
+        ("set.gamma = [0.9, 2]", "gamma must be less than or equal to 1"),
         ("set.env.discs = 2", "cannot make hanoi"),
         ("[[grid]]\n[[grid]]\nenv = 'Qbret'", "Did you mean Qbert?"),
         ("[[grid]]\n[[grid]]\nenv = 'Pendulum-v1'", "needs a Discrete one"),
@@ -86,6 +87,26 @@ def test_a_mistake_anywhere_is_refused_before_anything_runs(file, capsys, text, 
 def test_a_file_from_a_windows_editor(file, encoding):
     file.write_bytes("# café\r\nenv = 'hanoi'\r\n".encode(encoding))
     assert read_sweep_file(file) == ({"env": ["hanoi"]}, [{}])
+
+
+def test_spellings_of_one_run_are_one_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    axes = {
+        "env": ["agrl:agrl/Hanoi-v0", "agrl/Hanoi-v0", "Hanoi"],
+        "agent": ["ddqn"],
+        "torso": ["runs/a", "./runs/a/", str(tmp_path / "runs" / "b" / ".." / "a")],
+        "set.temperature": [0.5, 2],
+    }
+    (job,) = expand(axes, [{}], {}, Path("out"))
+    assert job.id.variant == "torso=runs/a"
+    older = {"env": "agrl:agrl/Hanoi-v0", "variant": "temperature=2.0 torso=./runs/a"}
+    assert RunId.of(job.id._asdict() | older) == job.id
+
+
+def test_a_grid_of_millions_is_refused_before_it_is_expanded():
+    axes = {"env": ["hanoi"]} | {key: list(range(300)) for key in ("seed", "steps", "set.k")}
+    with pytest.raises(InputError, match="27,000,000 runs"):
+        expand(axes, [{}], {}, Path("out"))
 
 
 def test_the_sac_experiment():

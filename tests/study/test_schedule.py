@@ -2,16 +2,16 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from rl.toys import SHORT_RUN, weights_of
 from study.samples import TINY
 
-from agrl import runner
+import agrl
 from agrl.errors import RunError
 from agrl.runs.folder import RunFolder
-from agrl.runs.model import read_agent
 from agrl.study.sweep.grid import expand
 from agrl.study.sweep.schedule import Sweep, still_to_run
 from agrl.study.table import read_table
@@ -35,7 +35,7 @@ class Study:
         self.trained.append(seed := RunFolder(folder).read_plan().seed)
         if seed in self.doomed:
             raise RunError("the disk is on fire")
-        runner.resume(folder)
+        agrl.resume(folder)
 
     def seeds(self):
         return [row["seed"] for row in read_table(self.table)]
@@ -91,7 +91,7 @@ def test_two_sweeps_share_the_work(study):
 def test_a_folder_from_other_preset_values_is_not_passed_off_as_this_run(study, caplog):
     (job,) = study.jobs()
     job.folder.mkdir(parents=True)
-    earlier = replace(job.plan, settings=replace(job.plan.settings, gamma=0.5))
+    earlier = job.plan.model_copy(update={"settings": job.plan.settings.changed({"gamma": 0.5})})
     RunFolder(job.folder).write_plan(earlier)
     assert study.run() == 1
     assert "when the preset had other values" in caplog.text
@@ -102,9 +102,8 @@ def test_a_folder_from_other_preset_values_is_not_passed_off_as_this_run(study, 
 def test_runs_wait_for_their_torso(study):
     donor, job = jobs = study.jobs(seed=[1], torso=[TORSO])
     assert Sweep(jobs, study.table, study.train, workers=2).run() == 0
-    lent, borrowed = (read_agent(RunFolder(each.folder)).network.torsos[0] for each in (donor, job))
-    for name, weights in lent.state_dict().items():
-        np.testing.assert_array_equal(weights, borrowed.state_dict()[name])
+    lent, borrowed = (weights_of(each.folder)["torsos.0.layer.weight"] for each in (donor, job))
+    np.testing.assert_array_equal(lent, borrowed)
 
 
 def test_a_lost_torso_is_trained_again_only_if_it_is_needed(study):
@@ -122,3 +121,15 @@ def test_a_failed_torso_fails_its_borrowers(study, caplog):
     assert study.run(seed=[1], torso=[TORSO]) == 2
     assert study.trained == [0]
     assert "needs the torso" in caplog.text
+
+
+def test_a_sweep_goes_on_with_a_folder_of_version_1(study):
+    stored = Path(__file__).parents[1] / "rl" / "version-1" / "gates"
+    changes = SHORT_RUN | {"env.strict": False, "hidden_units": 4}
+    axes = {"env": ["rl.toys:Gates-v0"]} | {f"set.{key}": [changes[key]] for key in changes}
+    (job,) = expand(axes, [{}], {}, study.out)
+    shutil.copytree(stored / "stopped", job.folder)
+    assert Sweep([job], study.table, study.train, 1).run() == 0
+    assert [row["score"] for row in read_table(study.table)] == [
+        RunFolder(stored / "finished").read_result()["score"]
+    ]

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agrl.errors import InputError
+from agrl.formats import reading
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import read_metrics
-from agrl.storage import reading
 from agrl.study.identity import RunId
 from agrl.study.table import read_table
 

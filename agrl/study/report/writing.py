@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agrl.config import Config
-from agrl.storage import write_atomically
+from agrl.formats import write_atomically
 from agrl.study.identity import slug
 from agrl.study.report import figures
 from agrl.study.report.arms import games_of, group, shared_settings

@@ -10,22 +10,17 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agrl.errors import InputError, MissingExtraError, RunError
+from agrl.config.plan import Plan
+from agrl.errors import InputError, RunError, naming_the_extra
 from agrl.runs.folder import RunFolder
 from agrl.study.sweep.mirror import Files, Mirror, read_files, write_files
 from agrl.study.sweep.worker import Worker
 
-try:
+with naming_the_extra():
     import ray
-except ModuleNotFoundError as error:
-    raise MissingExtraError(
-        "ray is not installed. It comes with the extra action-grammar[ray]: "
-        "in the project's folder, run pip install '.[ray]'"
-    ) from error
 
 log = logging.getLogger("agrl")
 
@@ -55,6 +50,28 @@ def connected(address: str) -> Iterator[int]:
         ray.shutdown()
 
 
+def node_resources() -> list[dict[str, float]]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call,unused-ignore]
+
+
+def resources_for(plan: Plan, nodes: list[dict[str, float]]) -> dict[str, int]:
+    """What to ask Ray for. It would wait for ever for what no node has."""
+    has_gpu = any(node.get("GPU") for node in nodes)
+    cpus = plan.settings.run.threads
+    gpus = int(plan.device.startswith("cuda") or (plan.device == "auto" and has_gpu))
+    if not any(node.get("CPU", 0) >= cpus and node.get("GPU", 0) >= gpus for node in nodes):
+        raise RunError(
+            f"no node of the cluster has the {cpus} CPU and {gpus} GPU that a run needs; "
+            "add one, or change threads or --device"
+        )
+    return {"num_cpus": cpus, "num_gpus": gpus}
+
+
+def device_on_node(device: str) -> str:
+    """Ray picks the GPU, and a worker sees only that one."""
+    return "cuda" if device.startswith("cuda") else device
+
+
 def train_on_cluster(path: Path, stop: threading.Event) -> None:
     folder = RunFolder(path)
     with folder.locked():
@@ -75,7 +92,7 @@ def _attempt(folder: RunFolder, stop: threading.Event) -> None:
     if plan.torso is not None and not folder.checkpoint.exists():
         donor = RunFolder(Path(plan.torso))
         torso = {path.name: path.read_bytes() for path in (donor.config, donor.model)}
-    resources = {"num_cpus": plan.settings.threads, "num_gpus": int(plan.device.startswith("cuda"))}
+    resources = resources_for(plan, node_resources())
     node: Any = ray.remote(_Node).options(**resources).remote()
     try:
         placed = node.is_placed.remote()
@@ -104,9 +121,10 @@ class _Node:
         folder, donor = (Path(self._scratch.name, name) for name in ("run", "torso"))
         write_files(folder, files)
         write_files(donor, torso)
-        if torso:
-            copy = RunFolder(folder)
-            copy.write_plan(replace(copy.read_plan(), torso=str(donor)))
+        copy = RunFolder(folder)
+        plan = copy.read_plan()
+        places = {"device": device_on_node(plan.device), "torso": plan.torso and str(donor)}
+        copy.write_plan(plan.model_copy(update=places))
         self._mirror = Mirror(folder)
         self._worker = Worker(folder)
 

@@ -1,7 +1,5 @@
 """The commit of the code that is running. Where that is in doubt, there is none."""
 
-import base64
-import hashlib
 import json
 import subprocess
 from importlib import metadata
@@ -31,8 +29,9 @@ def _git(root: Path, *arguments: str) -> str:
 
 
 def _has_stale_binary(root: Path) -> bool:
+    shared = [*root.glob("grammar/_core/*.pxd"), *root.glob("setup.py")]
     return any(
-        binary.stat().st_mtime < source.stat().st_mtime
+        binary.stat().st_mtime < max(path.stat().st_mtime for path in (source, *shared))
         for source in root.glob("grammar/_core/*.pyx")
         for binary in source.parent.glob(f"{source.stem}.*")
         if binary.suffix in (".so", ".pyd")
@@ -43,16 +42,6 @@ def _of_installation(root: Path) -> str:
     """An installer that builds the wheel from a git URL records the commit (PEP 610)."""
     for distribution in metadata.distributions(name="action-grammar", path=[str(root)]):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-        if "vcs_info" in origin and all(map(_is_unchanged, distribution.files or ())):
+        if "vcs_info" in origin:
             return str(origin["vcs_info"]["commit_id"])
     return ""
-
-
-def _is_unchanged(file: metadata.PackagePath) -> bool:
-    if file.hash is None or file.parts[0] not in _SOURCES:
-        return True
-    try:
-        digest = hashlib.new(file.hash.mode, file.read_binary()).digest()
-    except OSError:
-        return False
-    return base64.urlsafe_b64encode(digest).decode().rstrip("=") == file.hash.value

@@ -1,16 +1,20 @@
 """From axes to a list of runs."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from agrl.config import Config
+from agrl.config.plan import Plan
 from agrl.errors import InputError
-from agrl.plan import Plan, resolve
+from agrl.planning import resolve
 from agrl.study.identity import RunId
 from agrl.study.sweep.file import SETTING, Axes
+
+MAX_RUNS = 100_000
 
 Point = dict[str, Any]  # one value from each axis
 
@@ -28,6 +32,9 @@ class Job:
 
 def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[Job]:
     """Each run once, after its donor. A grid's keys replace the shared ones, and flags both."""
+    count = sum(math.prod(map(len, (shared | grid | flags).values())) for grid in grids)
+    if count > MAX_RUNS:
+        raise InputError(f"this grid has {count:,} runs, and a sweep takes at most {MAX_RUNS:,}")
     jobs: dict[RunId, Job] = {}
     for grid in grids:
         # Left out of a donor, so that the arms of an ablation borrow the same torso.
@@ -61,7 +68,7 @@ def _job(point: Point, out: Path, donor: Job | None = None) -> Job:
     try:
         plan = resolve(Config(**fields, overrides=overrides))
         if donor is not None:
-            plan = replace(plan, torso=str(donor.folder.resolve()))
+            plan = plan.model_copy(update={"torso": str(donor.folder.resolve())})
     except InputError as error:
         where = ", ".join(f"{key.removeprefix(SETTING)}={value}" for key, value in point.items())
         raise InputError(f"{error} (in the run with {where})") from None

@@ -3,12 +3,13 @@
 import shutil
 from pathlib import Path
 
+from agrl.formats import PARTIAL_SUFFIX, write_atomically
 from agrl.runs.folder import RunFolder
-from agrl.storage import PARTIAL_SUFFIX, write_atomically
 
 Files = dict[str, bytes]  # by path within the folder
 
 _STATE = "checkpoint/state.safetensors"
+_PREVIOUS = "checkpoint/previous.safetensors"
 _RESULT = "result.json"
 
 
@@ -17,8 +18,10 @@ def read_files(folder: Path) -> Files:
 
 
 def write_files(folder: Path, files: Files) -> None:
-    # The state and the result each vouch for other files, so they come after those.
-    for name in sorted(files, key=lambda name: (name == _RESULT, name == _STATE)):
+    # A state or a result means that the other files are there, so these are written last.
+    for name in sorted(
+        files, key=lambda name: (name == _RESULT, name == _STATE, name == _PREVIOUS)
+    ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, files[name])
     if _RESULT in files and (checkpoint := RunFolder(folder).checkpoint).exists():

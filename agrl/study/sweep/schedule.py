@@ -5,14 +5,16 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import replace
 from pathlib import Path
 
 import filelock
 
+from agrl.config.plan import Plan
 from agrl.errors import AgrlError, RunError
+from agrl.planning import has_effect
 from agrl.runs.folder import RunFolder
 from agrl.runs.signals import deferred_signals
+from agrl.study.identity import RunId
 from agrl.study.sweep.grid import Job
 from agrl.study.sweep.worker import LOG, commit_of
 from agrl.study.table import add_row, recorded_runs
@@ -127,11 +129,19 @@ def _prepare(job: Job) -> RunFolder:
     with folder.locked():
         if not folder.config.exists():
             folder.check_unused()
-        elif replace(folder.read_plan(), device=job.plan.device, torso=job.plan.torso) != job.plan:
+        plan = folder.read_plan() if folder.config.exists() else job.plan
+        if _recipe(plan) != _recipe(job.plan):
             raise RunError(
                 f"{job.folder} was started when the preset had other values; "
                 "move it away, or choose another --out"
             )
         if not folder.result.exists():
-            folder.write_plan(job.plan)  # the device and the torso's place may have changed
+            places = {"device": job.plan.device, "torso": job.plan.torso}  # these may have changed
+            folder.write_plan(plan.model_copy(update=places))
     return folder
+
+
+def _recipe(plan: Plan) -> tuple[object, ...]:
+    settings = {k: v for k, v in plan.settings.by_key().items() if has_effect(k, plan.agent)}
+    del settings["action_masks"]  # off in every run of version 1, which goes on as it began
+    return RunId.of(plan.identity()), settings, plan.fixed_macros, plan.env_arguments

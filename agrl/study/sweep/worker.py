@@ -10,13 +10,13 @@ import threading
 import time
 from pathlib import Path
 
-from agrl.errors import AgrlError, RunError
-from agrl.runs.folder import RunFolder
-from agrl.storage import read_json, write_json
+from agrl.errors import AgrlError, RunError, came_from_environment
+from agrl.runs.folder import RunFolder, read_json, write_json
+from agrl.runs.records import ORIGIN, Origin
 from agrl.study.sweep.commit import current_commit
 
 LOG = "log.txt"
-ORIGIN = "origin.json"
+_ORIGIN_FILE = "origin.json"
 _POLL_SECONDS = 0.1
 _SECONDS_TO_SAVE = 120
 _ONE_THREAD = dict.fromkeys(
@@ -77,24 +77,34 @@ def train_here(folder: Path, stop: threading.Event) -> None:
 
 def commit_of(folder: Path) -> str:
     """The commit that ran a finished run from its first step to its last, or nothing."""
-    origin = read_json(folder / ORIGIN) if (folder / ORIGIN).exists() else {}
-    return str(origin["commit"]) if origin.get("finished") else ""
+    origin = _read_origin(folder)
+    return origin.commit if origin.finished else ""
+
+
+def _read_origin(folder: Path) -> Origin:
+    path = folder / _ORIGIN_FILE
+    return (
+        ORIGIN.load(read_json(path), path) if path.exists() else Origin(commit="", finished=False)
+    )
+
+
+def _write_origin(folder: Path, commit: str, finished: bool) -> None:
+    write_json(folder / _ORIGIN_FILE, ORIGIN.dump(Origin(commit=commit, finished=finished)))
 
 
 def _train(folder: Path) -> None:
     commit = current_commit()
-    from agrl import runner  # slow, so the owner does without it
+    from agrl import api  # it imports torch, which the sweep's own process does not need
 
-    origin = folder / ORIGIN
-    if RunFolder(folder).checkpoint.exists():
-        earlier = read_json(origin)["commit"] if origin.exists() else ""
-        commit = commit if commit == earlier else ""
-    write_json(origin, {"commit": commit, "finished": False})
+    run = RunFolder(folder)
+    if (run.checkpoint.exists() or run.model.exists()) and _read_origin(folder).commit != commit:
+        commit = ""
+    _write_origin(folder, commit, finished=False)
     try:
-        runner.resume(folder)
+        api.resume(folder)
     finally:  # a signal may arrive just as the run ends
-        if RunFolder(folder).result.exists():
-            write_json(origin, {"commit": commit, "finished": True})
+        if run.result.exists():
+            _write_origin(folder, commit, finished=True)
 
 
 def _stop_when_input_closes() -> None:
@@ -108,6 +118,8 @@ def _main() -> None:
         threading.Thread(target=_stop_when_input_closes, daemon=True).start()
         _train(Path(sys.argv[1]))
     except (AgrlError, OSError) as error:
+        if came_from_environment(error):
+            raise
         sys.exit(" ".join(str(error).split()))
 
 

@@ -1,0 +1,203 @@
+"""The one place where parts are built from a plan, and handed to each other."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from agrl.config.functions import Function, import_function
+from agrl.config.plan import FIXED, Plan
+from agrl.envs.episode import Episode, reset, restoring_global_generators
+from agrl.envs.inspection import Env, actions_of
+from agrl.envs.making import make_env
+from agrl.envs.normalisers import Normalisers, set_observation_statistics
+from agrl.envs.observations import Encoder, choose_layout
+from agrl.envs.spaces import describe
+from agrl.errors import InputError, RunError
+from agrl.formats import Document, reading
+from agrl.learning.device import pick_device, seeded_torch, using_threads
+from agrl.learning.learners import LEARNERS
+from agrl.learning.networks.network import Network, get_weights
+from agrl.learning.networks.torsos import BLOCK_PIXELS, Torso, UserTorso, make_torso
+from agrl.learning.replay.buffer import Replay
+from agrl.learning.replay.steps import Shapes
+from agrl.machine import available_memory
+from agrl.macros.action_set import ActionSet
+from agrl.macros.sources import SOURCES
+from agrl.runs.records import Interface, Model
+from agrl.training.abandon_ship import AbandonShip
+from agrl.training.agent import Agent
+from agrl.training.evaluation import Watcher, evaluate
+from agrl.training.exploration import ExplorationSchedule
+from agrl.training.greedy_episodes import GreedyEpisodes
+from agrl.training.learning import Learning
+from agrl.training.policy import Policy
+from agrl.training.rounds import RoundSchedule
+from agrl.training.trainer import Trainer
+
+log = logging.getLogger("agrl")
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """`env` and `torso` take the place of the functions that the plan names."""
+
+    plan: Plan
+    device: str = "cpu"
+    env: Function | None = None
+    torso: Function | None = None
+
+    @contextmanager
+    def open_env(self, render: bool = False) -> Iterator[Env]:
+        """A new environment. While it is open, global generators and threads are the run's."""
+        plan = self.plan
+        with (
+            restoring_global_generators(),
+            seeded_torch(plan.seed % 2**63),
+            make_env(self.env or plan.env, plan.env_arguments, plan.settings.atari, render) as env,
+            using_threads(plan.settings.run.threads),
+        ):
+            yield env
+
+    def interface(self, env: Env) -> Interface:
+        """For a new agent."""
+        actions, normalisers = actions_of(env), Normalisers(env)
+        untouched = normalisers.state_dict()
+        layout = choose_layout(
+            env,
+            observe=lambda: reset(env, seed=0)[0],
+            block=BLOCK_PIXELS[self.plan.settings.network.network],
+            own_torso=self.plan.torso_function is not None,
+        )
+        normalisers.load_state_dict(untouched)
+        return Interface(layout=layout, actions=actions)
+
+    def agent(self, interface: Interface) -> Agent:
+        """An untrained one."""
+        plan, settings = self.plan, self.plan.settings
+        if plan.agent not in LEARNERS:
+            raise InputError(f"this release has no agent {plan.agent!r}; upgrade action-grammar")
+        if self.torso is not None and plan.torso_function is None:
+            raise InputError("this run has no torso function of its own; leave out torso")
+        learner, device = LEARNERS[plan.agent](settings), pick_device(self.device)
+        encoder, actions = Encoder(interface.layout), interface.actions
+        new_torso: Callable[[], Torso]
+        if plan.torso_function is None:
+            new_torso = partial(make_torso, encoder, settings.network)
+        else:
+            function = self.torso or import_function(plan.torso_function, "torso")
+            new_torso = partial(UserTorso, function, encoder)
+
+        def new_network(action_set: ActionSet) -> Network:
+            n_primitives = action_set.n_primitives
+            seed = plan.generator(f"weights for {len(action_set)} moves").integers(2**63)
+            with seeded_torch(int(seed)):
+                network = Network(
+                    learner.heads, learner.scalars, new_torso, n_primitives, settings.network
+                )
+            network.grow(action_set.first_primitives[n_primitives:])
+            return network.to(device)
+
+        abandon, ship = settings.abandon, None
+        if abandon.abandon_z is not None:
+            ship = AbandonShip(abandon.abandon_z, abandon.abandon_window, abandon.abandon_warmup)
+        action_set = ActionSet(actions.values, actions.check_macros(plan.fixed_macros))
+        agent = Agent(encoder, actions, action_set, learner, new_network, ship)
+        if plan.torso is not None:
+            agent.freeze_torsos()
+        return agent
+
+    def saved_agent(self, model: Model, path: Path) -> Agent:
+        with reading(path):
+            Encoder(model.interface.layout)
+        agent = self.agent(model.interface)
+        self.check_own_torso(agent, model.agent, path.parent)
+        with reading(path):
+            agent.load_state_dict(model.agent)
+        return agent
+
+    def trainer(self, agent: Agent, env: Env) -> Trainer:
+        plan, settings = self.plan, self.plan.settings
+        budget, warmup = settings.run.steps, settings.learning.warmup_steps
+        if plan.macros not in (*SOURCES, FIXED):
+            raise InputError(f"this release has no source {plan.macros!r}; upgrade action-grammar")
+        if warmup > budget:
+            log.warning("The run ends within warmup_steps, so the agent will learn nothing.")
+        encoder, moves = agent.encoder, agent.action_set.moves
+        shapes = Shapes(encoder.state_shape, encoder.dtype, encoder.stack, len(agent.actions.names))
+        _check_memory(Replay.bytes_needed(shapes, len(moves), settings.replay, budget))
+        replay = Replay(shapes, moves, settings.replay, budget, plan.generator("replay"))
+        source = SOURCES.get(plan.macros, SOURCES["none"])(settings.mining)
+        return Trainer(
+            agent=agent,
+            learning=Learning(agent, replay, settings.learning, budget),
+            greedy_episodes=GreedyEpisodes(
+                settings.rounds.greedy_max_steps, settings.mining.best_episodes, warmup
+            ),
+            episode=Episode(env, encoder, plan.generator("episodes"), settings.run.action_masks),
+            policy=Policy(agent, plan.generator("moves"), learning=True),
+            exploration=ExplorationSchedule(settings.exploration, warmup),
+            rounds=RoundSchedule(settings.rounds, source.useful_rounds, budget, warmup),
+            source=source,
+            generator=plan.generator,
+        )
+
+    def evaluation_policy(self, agent: Agent, seed: int) -> Policy:
+        return Policy(agent, self.plan.generator(f"evaluation moves {seed}"), learning=False)
+
+    def evaluate(
+        self, agent: Agent, n_episodes: int, watch: Watcher, seed: int = 0, render: bool = False
+    ) -> Document:
+        """In an environment and with generators of its own, so that training is not disturbed."""
+        settings, rng = self.plan.settings, self.plan.generator(f"evaluation episodes {seed}")
+        with self.open_env(render) as env:
+            self.check_fits(Interface(layout=agent.encoder.layout, actions=agent.actions), env)
+            set_observation_statistics(env, agent.observation_statistics, frozen=True)
+            episode = Episode(env, agent.encoder, rng, settings.run.action_masks)
+            policy = self.evaluation_policy(agent, seed)
+            return evaluate(agent, policy, episode, n_episodes, settings.evaluation, watch)
+
+    def check_fits(self, interface: Interface, env: Env) -> None:
+        if not fits(interface, env):
+            raise InputError(
+                f"the actions or observations of {self.plan.env} have changed since this agent was "
+                "trained; use the earlier version of the environment"
+            )
+
+    def check_own_torso(self, agent: Agent, state: Document, run: Path) -> None:
+        if self.plan.torso_function is not None and not torso_fits(agent, state):
+            raise InputError(f"this torso has other weights than the one that {run} trained with")
+
+    def check_makes_new_environments(self, env: Env) -> None:
+        with self.open_env() as other:
+            if other.unwrapped is env.unwrapped:
+                raise InputError(
+                    "the env function must make a new environment each time that it is called, "
+                    "because evaluation plays in a second one"
+                )
+
+
+def fits(interface: Interface, env: Env) -> bool:
+    same_space = describe(env.observation_space) == interface.layout.space
+    return same_space and actions_of(env).agrees_with(interface.actions)
+
+
+def torso_weights(state: Document) -> Document:
+    """From the state of an agent."""
+    prefix, weights = "torsos.0.", state["weights"]
+    return {key.removeprefix(prefix): weights[key] for key in weights if key.startswith(prefix)}
+
+
+def torso_fits(agent: Agent, state: Document) -> bool:
+    own, saved = get_weights(agent.network.torsos[0]), torso_weights(state)
+    return {key: own[key].shape for key in own} == {key: saved[key].shape for key in saved}
+
+
+def _check_memory(needed: int) -> None:
+    if needed > (available := available_memory()):
+        raise RunError(
+            f"the replay needs {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is "
+            "available; lower it with --set replay_size=N"
+        )

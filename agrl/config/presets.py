@@ -1,0 +1,102 @@
+"""The two presets, as changes to the default settings, and how they shrink to a smaller budget."""
+
+from typing import Any
+
+from agrl.config.settings import Settings
+from agrl.errors import InputError
+
+_FAST = {
+    "motion_gain": 16.0,
+    "anneal_share": 0.5,
+    "epsilon_final": 0.01,
+    "actor_loss": "cross_entropy",
+    "rounds": 2,
+    "first_round": 10_000,
+    "greedy_in_controls": True,
+    "balanced_replay": False,
+    "macro_corrections": True,
+}
+_FAST_DDQN = {"loss": "huber", "eval_epsilon": 0.05}
+
+_PAPER = {
+    "network": "nature",
+    "hidden_units": 512,
+    "layer_norm": False,
+    "dueling": False,
+    "initialiser": "he",
+    "n_step": 1,
+    "greedy_max_steps": 1_000,
+    "method": "iggi",
+    "mdl": False,
+    "max_macros": None,
+    "max_macro_length": None,
+    "checkpoint_every": 5_000,
+}
+_PAPER_SAC = {
+    "batch_size": 64,
+    "target_sync_every": 8_000,
+    "warmup_steps": 20_000,
+    "epsilon_final": 0.0,
+    "epsilon_decay_steps": 0,
+    "shared_torso": False,
+    "target_actor": False,
+    "critics": "min",
+    "temperature": 0.1,
+    "entropy_target": 0.89,
+    "first_round": 30_001,
+    "greedy_every": 500,
+    "abandon_z": 2.0,
+    "random_steps_after_round": 5_000,
+}
+_PAPER_DDQN = {
+    "steps": 350_000,
+    "learning_rate": 5e-4,
+    "target_sync_every": 10_000,
+    "loss": "huber",
+    "warmup_steps": 25_000,
+    "epsilon_final": 0.1,
+    "epsilon_decay_steps": 1_000_000,
+    "first_round": 75_001,
+    "greedy_every": 4_000,
+    "random_steps_after_round": 0,
+    "eval_epsilon": 0.05,
+}
+
+_PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "fast": {"sac": _FAST, "ddqn": _FAST | _FAST_DDQN},
+    "paper": {"sac": _PAPER | _PAPER_SAC, "ddqn": _PAPER | _PAPER_DDQN},
+}
+
+_BY_FAMILY: dict[str, dict[str, Any]] = {
+    "atari": {},
+    # An illegal move only wastes a step. At a discount of 0.99 that costs too little to show in
+    # the values, and a greedy policy repeats the move for ever.
+    "hanoi": {"gamma": 0.9, "n_step": 1},
+    "minigrid": {"clip_rewards": False},
+    "other": {"clip_rewards": False},
+}
+
+_SCHEDULES = (
+    "warmup_steps",
+    "epsilon_decay_steps",
+    "target_sync_every",
+    "first_round",
+    "round_every",
+    "random_steps_after_round",
+)
+
+
+def preset_settings(preset: str, agent: str, family: str, steps: int | None = None) -> Settings:
+    """For a family of environments. Below the preset's budget, schedules shrink in proportion."""
+    if preset not in list(_PRESETS):
+        raise InputError(f"there is no preset {preset!r}; choose {' or '.join(_PRESETS)}")
+    if agent not in list(_PRESETS[preset]):
+        raise InputError(f"there is no agent {agent!r}; choose {' or '.join(_PRESETS[preset])}")
+    settings = Settings().changed(_PRESETS[preset][agent] | _BY_FAMILY[family])
+    if steps is None:
+        return settings
+    budget, values = settings.run.steps, settings.by_key()
+    shrunk = {
+        key: max(1, values[key] * min(steps, budget) // budget) for key in _SCHEDULES if values[key]
+    }
+    return settings.changed({"steps": steps, **shrunk})

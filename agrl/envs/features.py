@@ -1,0 +1,107 @@
+"""Readers for the parts of an observation. Each checks its part, and turns it into numbers."""
+
+import math
+import zlib
+from itertools import pairwise
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from agrl.errors import InputError
+
+SMALL_BYTE = 16  # a grid of bytes that are all below this holds categories, and no pixels
+
+
+class Reader(Protocol):
+    size: int
+    scale: float  # what brings the numbers near [0, 1]
+
+    def __call__(self, part: Any) -> NDArray[Any]: ...
+
+
+class Numbers:
+    """A Box, in its own shape: bytes stay bytes, and all else becomes float32."""
+
+    def __init__(self, shape: tuple[int, ...], is_bytes: bool, scale: float = 1.0) -> None:
+        self.size, self.scale = math.prod(shape), scale
+        self._shape, self._is_bytes = shape, is_bytes
+
+    def __call__(self, part: Any) -> NDArray[Any]:
+        array = np.asarray(part, None if self._is_bytes else np.float32)
+        if array.shape != self._shape:
+            raise InputError(
+                f"expected an observation of shape {self._shape}, not {array.shape}; "
+                "preprocess the environment as in training"
+            )
+        if not self._is_bytes:
+            if not np.isfinite(array).all():
+                raise InputError("the observation holds NaN, or a number too large for float32")
+        elif array.dtype != np.uint8:
+            if not ((array >= 0) & (array <= 255) & (array % 1 == 0)).all():
+                raise InputError(
+                    "expected an observation of whole numbers from 0 to 255, as its space is a "
+                    f"Box of shape {self._shape} and dtype uint8; correct the space, or do not "
+                    "scale the observation"
+                )
+            array = array.astype(np.uint8)
+        return array
+
+
+class OneHot:
+    """Categories, each from `starts` to below `starts + counts`."""
+
+    scale = 1.0
+
+    def __init__(self, counts: ArrayLike, starts: ArrayLike = 0) -> None:
+        self._counts, self._starts = np.asarray(counts), np.asarray(starts)
+        self._offsets = np.cumsum(self._counts) - self._counts.ravel()
+        self.size = int(self._counts.sum())
+
+    def __call__(self, part: Any) -> NDArray[Any]:
+        array = np.asarray(part)
+        is_whole = array.dtype.kind in "biu" or (array.dtype.kind == "f" and not (array % 1).any())
+        if is_whole and array.size == self._counts.size:
+            places = array.astype(np.int64).reshape(self._counts.shape) - self._starts
+            if ((places >= 0) & (places < self._counts)).all():
+                features = np.zeros(self.size, np.uint8)
+                features[self._offsets + places.ravel()] = 1
+                return features
+        raise InputError(
+            f"expected an observation of whole numbers from {self._starts} to "
+            f"{self._starts + self._counts - 1}, as its space says, not {part!r}"
+        )
+
+
+class SmallBytes:
+    """Bytes that stand for an unknown number of categories.
+
+    The low four bits are one-hot. The high four follow as they are, so no value is ever confused.
+    """
+
+    scale = 1.0
+    _BYTES = np.arange(256)[:, np.newaxis]
+    _CODES = np.hstack(
+        [np.arange(SMALL_BYTE) == _BYTES % SMALL_BYTE, _BYTES >> np.arange(4, 8) & 1]
+    ).astype(np.uint8)
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._check = Numbers(shape, is_bytes=True)
+        self.size = math.prod(shape) * self._CODES.shape[1]
+
+    def __call__(self, part: Any) -> NDArray[Any]:
+        codes: NDArray[Any] = self._CODES[self._check(part)]
+        return codes
+
+
+class Words:
+    """A sentence, as a flag for the hash of each word and each pair of words."""
+
+    size, scale = 128, 1.0
+
+    def __call__(self, part: Any) -> NDArray[Any]:
+        words = str(part).split()
+        features = np.zeros(self.size, np.uint8)
+        terms = [*words, *map(" ".join, pairwise(words))]
+        features[[zlib.crc32(term.encode()) % self.size for term in terms]] = 1
+        return features

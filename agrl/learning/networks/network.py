@@ -1,0 +1,91 @@
+"""A network is named heads on one torso, or on a torso each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from agrl.config.settings import NetworkSettings
+from agrl.learning.networks.heads import Head
+from agrl.learning.networks.torsos import Torso, UserTorso
+
+Weights = dict[str, NDArray[Any]]
+
+
+class HeadSpec(NamedTuple):
+    torso: int = 0
+    dueling: bool = False
+    trains_torso: bool = True
+
+
+class Network(nn.Module):
+    """`scalars` are learned numbers that belong to no head, such as a temperature."""
+
+    def __init__(
+        self,
+        specs: Mapping[str, HeadSpec],
+        scalars: Mapping[str, float],
+        make_torso: Callable[[], Torso],
+        n_primitives: int,
+        settings: NetworkSettings,
+    ) -> None:
+        super().__init__()
+        self.specs = dict(specs)
+        torsos = [make_torso() for _ in range(1 + max(spec.torso for spec in specs.values()))]
+        heads = {
+            name: Head(torsos[spec.torso].n_features, n_primitives, spec.dueling, settings)
+            for name, spec in specs.items()
+        }
+        self.torsos, self.heads = nn.ModuleList(torsos), nn.ModuleDict(heads)
+        self.scalars = nn.ParameterDict({name: torch.tensor(x) for name, x in scalars.items()})
+        for part in (*torsos, *heads.values()):
+            if isinstance(part, UserTorso):
+                continue
+            if settings.initialiser == "he":
+                part.apply(_he_initialise)
+            part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, states: Tensor) -> "Outputs":
+        return Outputs(self, states)
+
+    def grow(self, parents: Sequence[int]) -> None:
+        """Add an output for each new macro, given its first primitive."""
+        for head in self.heads.values():
+            assert isinstance(head, Head)
+            head.grow(parents)
+
+
+class Outputs:
+    """The heads' outputs, each (batch, moves). A torso runs when first needed, and only once."""
+
+    def __init__(self, network: Network, states: Tensor) -> None:
+        self._network = network
+        self._states = states
+        self._features: dict[int, Tensor] = {}
+
+    def __getitem__(self, head: str) -> Tensor:
+        spec = self._network.specs[head]
+        if spec.torso not in self._features:
+            self._features[spec.torso] = self._network.torsos[spec.torso](self._states)
+        features = self._features[spec.torso]
+        outputs: Tensor = self._network.heads[head](
+            features if spec.trains_torso else features.detach()
+        )
+        return outputs
+
+
+def get_weights(module: nn.Module) -> Weights:
+    return {name: tensor.numpy(force=True) for name, tensor in module.state_dict().items()}
+
+
+def set_weights(module: nn.Module, weights: Weights) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def _he_initialise(module: nn.Module) -> None:
+    if isinstance(module, nn.Linear | nn.Conv2d):
+        nn.init.kaiming_normal_(module.weight, nonlinearity="relu")
+        assert module.bias is not None
+        nn.init.zeros_(module.bias)

@@ -1,0 +1,210 @@
+"""Replay: which rows the stored steps give, and the batches made of them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import grammar
+from agrl.config.settings import ReplaySettings
+from agrl.envs.actions import Macro, Mask
+from agrl.learning.replay.rows import RowIndex
+from agrl.learning.replay.steps import Indices, Shapes, StepRing
+
+_INDEX_EVERY = 32  # slots; matching many at once spreads the cost of building the automaton
+_RELABEL_CHUNK = 50_000  # slots; bounds the memory that matching a full ring takes
+
+
+class Transitions(NamedTuple):
+    observation: NDArray[Any]  # (batch, *state)
+    action: Indices  # (batch,)
+    reward: NDArray[np.float32]  # (batch,), discounted over the row's steps
+    discount: NDArray[np.float32]  # (batch,), for the value of the next observation
+    next_observation: NDArray[Any]  # (batch, *state)
+    mask: Mask | None  # (batch, moves), or None if all are allowed
+    next_mask: Mask | None
+
+
+class Replay:
+    """A row is a move and the slot where it starts. The rest is worked out when it is drawn.
+
+    With Hindsight Action Replay there is a row wherever a move matches the primitives played, and
+    one for each chosen macro that death, a time limit or a mask cut short. Without it, there is
+    one for each decision. Moves are tuples of primitives, and `budget` is the run's steps.
+    """
+
+    def __init__(
+        self,
+        shapes: Shapes,
+        moves: Sequence[Macro],
+        settings: ReplaySettings,
+        budget: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.steps = StepRing(_capacity(shapes, settings, budget), shapes)
+        self._settings = settings
+        self._rng = rng
+        self._indexed = 0  # every row that ends before this slot is in the index
+        self._taken = np.zeros(self.steps.capacity, np.int32)  # by the decision at each slot
+        self._has_masks = False
+        self.relabel(moves)
+
+    @staticmethod
+    def bytes_needed(shapes: Shapes, n_moves: int, settings: ReplaySettings, budget: int) -> int:
+        per_slot = StepRing.slot_bytes(shapes) + RowIndex.BYTES_PER_ENTRY * (n_moves + 1)
+        return _capacity(shapes, settings, budget) * per_slot
+
+    def start_episode(self, state: NDArray[Any], mask: Mask | None = None) -> None:
+        self.steps.append(state, first=True, forbidden=self._forbidden(mask))
+
+    def add(
+        self,
+        move: int,
+        offset: int,
+        reward: float,
+        terminal: bool,
+        next_state: NDArray[Any],
+        next_mask: Mask | None = None,
+    ) -> None:
+        """Store the step at `offset` within `move`."""
+        self.steps.append(
+            next_state,
+            first=False,
+            primitive=self._moves[move][offset],
+            reward=min(max(reward, -1.0), 1.0) if self._settings.clip_rewards else reward,
+            terminal=terminal,
+            move=move,
+            offset=offset,
+            forbidden=self._forbidden(next_mask),
+        )
+
+    def relabel(self, moves: Sequence[Macro]) -> None:
+        """Index the stored steps afresh, for an action set that has grown."""
+        self._moves = list(moves)
+        self._lengths = np.array([len(move) for move in moves])
+        # All moves end to end, and where each begins.
+        self._primitives, self._firsts = (
+            np.concatenate(moves),
+            self._lengths.cumsum() - self._lengths,
+        )
+        self._rows = RowIndex(len(moves), self.steps.capacity)
+        for start in range(self.steps.oldest, self._indexed, _RELABEL_CHUNK):
+            self._index(start, min(start + _RELABEL_CHUNK, self._indexed))
+
+    def sample(self) -> Transitions | None:
+        """A full batch, or None while there is no row."""
+        self._rows.drop_before(self.steps.oldest)
+        # Only the next slot shows whether a move ended, so the newest slot is not indexed yet.
+        ready = self.steps.written - 1
+        if ready - self._indexed >= (_INDEX_EVERY if self._rows.counts.any() else 1):
+            self._index(self._indexed, ready)
+            self._indexed = ready
+        if not self._rows.counts.any():
+            return None
+        balanced = self._settings.balanced_replay and self._lengths.max() > 1
+        draw = self._rows.draw_balanced if balanced else self._rows.draw_uniform
+        return self._transitions(*draw(self._settings.batch_size, self._rng))
+
+    def state_dict(self) -> dict[str, Any]:
+        """All but the steps, which a checkpoint saves piece by piece and puts back first."""
+        rng = self._rng.bit_generator.state
+        return {"indexed": self._indexed, "has_masks": self._has_masks, "rng": rng}
+
+    def load_state_dict(self, state: dict[str, Any], moves: Sequence[Macro]) -> None:
+        self._indexed, self._has_masks = state["indexed"], state["has_masks"]
+        self._rng.bit_generator.state = state["rng"]
+        self.relabel(moves)
+
+    def _forbidden(self, mask: Mask | None) -> Mask | bool:
+        self._has_masks |= mask is not None
+        return False if mask is None else ~mask
+
+    def _index(self, start: int, stop: int) -> None:
+        """Add the rows whose last step is in these slots."""
+        steps = self.steps
+        slots = np.arange(max(start, steps.oldest + 1), stop)
+        ends = slots[(steps.read("age", slots) > 0) & (steps.read("offset", slots + 1) == 0)]
+        moves, taken = steps.read("move", ends), steps.read("offset", ends) + 1
+        starts = ends - taken
+        keep = starts >= steps.oldest
+        if self._settings.hindsight:
+            stopped = steps.read("terminal", ends) | (steps.read("age", ends + 1) == 0)
+            stopped |= self._is_forbidden(moves, taken, ends)
+            keep &= stopped & (taken < self._lengths[moves])
+            matched_moves, matched_starts = self._matches(start, stop)
+            moves = np.concatenate([moves[keep], matched_moves])
+            self._rows.add(moves, np.concatenate([starts[keep], matched_starts]))
+        else:
+            self._taken[starts[keep] % steps.capacity] = taken[keep]
+            self._rows.add(moves[keep], starts[keep])
+
+    def _matches(self, start: int, stop: int) -> tuple[Indices, Indices]:
+        steps = self.steps
+        slots = np.arange(max(start - self._lengths.max() + 1, steps.oldest + 1), stop)
+        slots = slots[steps.read("age", slots) > 0]
+        rows = grammar.hindsight(
+            self._moves,
+            steps.read("primitive", slots),
+            steps.read("reward", slots),
+            terminated=steps.read("terminal", slots),
+            truncated=steps.read("age", slots + 1) == 0,
+        )
+        is_new = slots[rows.start + rows.length - 1] >= start
+        return rows.action[is_new], slots[rows.start[is_new]] - 1
+
+    def _is_forbidden(self, moves: Indices, offsets: Indices, slots: Indices) -> Mask:
+        """Whether the mask in each slot rules out that step of that move. Shapes broadcast."""
+        within = offsets < self._lengths[moves]
+        primitives = self._primitives[self._firsts[moves] + offsets * within]
+        forbidden: Mask = within & self.steps.read("forbidden", slots, primitives)
+        return forbidden
+
+    def _row_lengths(self, moves: Indices, starts: Indices) -> Indices:
+        if not self._settings.hindsight:
+            return self._taken[starts % self.steps.capacity].astype(np.int64)
+        lengths = self._lengths[moves]
+        if not self._has_masks:
+            return lengths
+        offsets = np.arange(lengths.max())
+        cut = self._is_forbidden(moves[:, np.newaxis], offsets, starts[:, np.newaxis] + offsets)
+        return np.where(cut.any(axis=1), cut.argmax(axis=1), lengths)
+
+    def _allowed_moves(self, slots: Indices) -> Mask | None:
+        if not self._has_masks:
+            return None
+        return ~self.steps.read("forbidden", slots)[:, self._primitives[self._firsts]]
+
+    def _transitions(self, moves: Indices, starts: Indices) -> Transitions:
+        steps, settings = self.steps, self._settings
+        lengths = self._row_lengths(moves, starts)
+        wanted = np.maximum(lengths, settings.n_step)[:, np.newaxis]
+        ahead = np.arange(min(wanted.max(), steps.capacity))
+        slots = starts[:, np.newaxis] + 1 + ahead  # (batch, steps ahead)
+
+        # A return runs over the move and on to n steps, but not past a death, the episode's end
+        # or the present.
+        terminal = steps.read("terminal", slots)
+        counted = (ahead < wanted) & (slots < steps.written) & (steps.read("age", slots) > 0)
+        counted[:, 1:] &= ~terminal[:, :-1]
+        counted = np.logical_and.accumulate(counted, axis=1)
+        spans = counted.sum(axis=1)
+
+        undiscounted = np.zeros_like(lengths) if settings.discount_within_macros else lengths - 1
+        weights = settings.gamma ** np.maximum(ahead - undiscounted[:, np.newaxis], 0)
+        rewards = (steps.read("reward", slots) * weights * counted).sum(axis=1)
+        discounts = settings.gamma ** np.maximum(spans - undiscounted, 1)
+        discounts[(terminal & counted).any(axis=1)] = 0.0
+        return Transitions(
+            observation=steps.states(starts),
+            action=moves,
+            reward=rewards.astype(np.float32),
+            discount=discounts.astype(np.float32),
+            next_observation=steps.states(starts + spans),
+            mask=self._allowed_moves(starts),
+            next_mask=self._allowed_moves(starts + spans),
+        )
+
+
+def _capacity(shapes: Shapes, settings: ReplaySettings, budget: int) -> int:
+    return min(settings.replay_size, budget) + shapes.stack + 1

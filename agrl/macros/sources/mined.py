@@ -1,0 +1,31 @@
+"""`grammar`: the rules that best compress the episodes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agrl.macros.action_set import ActionSet
+from agrl.macros.discovery import ActionGrammar
+from agrl.macros.sources.source import Proposal, Source
+
+
+class MinedMacros(Source):
+    useful_rounds = math.inf
+
+    def propose(
+        self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
+    ) -> Proposal:
+        proposal = self._mine(episodes, action_set, self.settings.mdl)
+        if self.settings.mdl and not proposal.macros:
+            # An early policy often holds one button. That costs no bits, so no rule saves any.
+            return self._mine(episodes, action_set, mdl=False)
+        return proposal
+
+    def _mine(
+        self, episodes: Sequence[Sequence[int]], action_set: ActionSet, mdl: bool
+    ) -> Proposal:
+        settings, known = self.settings, set(action_set)
+        grammar = ActionGrammar(episodes, settings.method, settings.k, mdl)
+        new = [macro for macro in grammar.macros(settings.max_macro_length) if macro not in known]
+        return Proposal(new[: settings.max_macros], grammar)

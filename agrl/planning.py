@@ -1,0 +1,160 @@
+"""From what the user asked for to the plan of a run, without writing or importing torch."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agrl.config import Config
+from agrl.config.functions import import_function, name_of
+from agrl.config.overrides import check_overrides, check_together, from_text
+from agrl.config.plan import FIXED, Plan
+from agrl.config.presets import preset_settings
+from agrl.config.settings import GROUP_OF
+from agrl.envs.actions import Actions, Macro
+from agrl.envs.inspection import actions_of
+from agrl.envs.making import canonical_name, family_of, make_env
+from agrl.errors import InputError, check_count, suggestion
+from agrl.macros.file import read_macros_for
+from agrl.macros.sources import SOURCES
+
+_ENV_PREFIX = "env."
+_FLAGS = ("steps", "eval_episodes", "rounds", "hindsight", "balanced_replay", "transfer")
+
+
+def resolve(config: Config) -> Plan:
+    """Check a configuration, and fill it in from its preset."""
+    if not isinstance(config, Config):
+        raise InputError(f"expected an agrl.Config, such as Config(env='Qbert'), not {config!r}")
+    env, family = _environment(config.env)
+    chosen, env_arguments = _choices(config)
+    preset = preset_settings(config.preset, config.agent, family, chosen.get("steps"))
+    settings = preset.changed(
+        {key: value for key, value in chosen.items() if has_effect(key, config.agent, family)}
+    )
+    check_together(settings)
+    differences = dict(settings.by_key().items() - preset.by_key().items())
+    differences |= {_ENV_PREFIX + key: value for key, value in env_arguments.items()}
+
+    source, fixed_macros = FIXED, tuple[Macro, ...]()
+    if isinstance(config.macros, str) and config.macros in SOURCES:
+        source = config.macros
+    else:
+        with make_env(
+            config.env if callable(config.env) else env, env_arguments, settings.atari
+        ) as probe:
+            fixed_macros = _fixed_macros(config.macros, actions_of(probe))
+        differences["fixed_macros"] = _fingerprint(fixed_macros)
+
+    torso_function = _torso_function(config.torso)
+    torso = None if torso_function else _folder("torso", config.torso)
+    init = _folder("init", config.init)
+    if torso and init:
+        raise InputError("init brings its own torso; leave out torso, or init")
+    differences |= {"torso": torso_function} if torso_function else {}
+    differences |= {key: shortest_path(p) for key, p in [("torso", torso), ("init", init)] if p}
+    return Plan(
+        env=env,
+        agent=config.agent,
+        preset=config.preset,
+        macros=source,
+        variant=" ".join(f"{key}={_as_text(differences[key])}" for key in sorted(differences)),
+        seed=check_count("seed", config.seed, least=0),
+        device=str(config.device),
+        torso=torso,
+        torso_function=torso_function,
+        init=init,
+        fixed_macros=fixed_macros,
+        env_arguments=env_arguments,
+        settings=settings,
+    )
+
+
+def has_effect(key: str, agent: str, family: str = "atari") -> bool:
+    """A setting that the run never reads does not make it another run."""
+    return {"sac": agent == "sac", "atari": family == "atari"}.get(GROUP_OF.get(key, ""), True)
+
+
+def shortest_path(path: str) -> str:
+    """One spelling for each folder: from the working folder if it lies within, or else in full."""
+    full, here = Path(path).resolve(), Path.cwd().resolve()
+    return (full.relative_to(here) if full.is_relative_to(here) else full).as_posix()
+
+
+def _environment(env: Any) -> tuple[str, str]:
+    """Its name, and its family."""
+    if isinstance(env, str):
+        return (name := canonical_name(env)), family_of(name)
+    if not callable(env):
+        raise InputError(
+            "env must be a name such as 'Qbert' or 'CartPole-v1', or a function that returns a "
+            f"new environment each time, not {env!r}"
+        )
+    return name_of(env), "other"
+
+
+def _choices(config: Config) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings that the user chose, and the arguments for the environment."""
+    chosen = {key: value for key in _FLAGS if (value := getattr(config, key)) is not None}
+    if config.abandon_z != "preset":
+        chosen["abandon_z"] = config.abandon_z
+    if not isinstance(config.overrides, Mapping):
+        raise InputError(f"overrides must be a dict of settings, not {config.overrides!r}")
+    env_arguments = {}
+    for key, value in config.overrides.items():
+        if key in chosen:
+            raise InputError(f"{key} is given both as a flag and as an override; keep one")
+        if str(key).startswith(_ENV_PREFIX):
+            env_arguments[key.removeprefix(_ENV_PREFIX)] = from_text(value)
+        else:
+            chosen[key] = value
+    try:
+        # The first start must see the same values as a resumed run, which reads them from JSON.
+        env_arguments = json.loads(json.dumps(env_arguments, allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"the environment's arguments must be JSON values ({error}); "
+            "for other objects, give env as a function"
+        ) from None
+    return check_overrides(chosen), env_arguments
+
+
+def _fixed_macros(macros: Any, actions: Actions) -> tuple[Macro, ...]:
+    if not isinstance(macros, str | os.PathLike):
+        return actions.check_macros(macros)
+    if not Path(macros).exists():
+        raise InputError(
+            f"macros must be {', '.join(SOURCES)} or a macro file, and there is no file "
+            f"{os.fspath(macros)!r}.{suggestion(os.fspath(macros), SOURCES)}"
+        )
+    return read_macros_for(actions, Path(macros))
+
+
+def _torso_function(torso: Any) -> str | None:
+    if callable(torso):
+        return name_of(torso)
+    names = (
+        torso.replace(":", ".", 1).split(".") if isinstance(torso, str) and ":" in torso else [""]
+    )
+    if all(name.isidentifier() for name in names) and not Path(torso).exists():
+        import_function(torso, "torso")
+        return str(torso)
+    return None
+
+
+def _folder(argument: str, path: Any) -> str | None:
+    if path is None:
+        return None
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise InputError(f"{argument} must be the path of a run folder, not {path!r}")
+    return str(Path(path).resolve())
+
+
+def _fingerprint(value: Any) -> str:
+    return f"{zlib.crc32(json.dumps(value).encode()):08x}"
+
+
+def _as_text(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,192 @@
+"""A run from start to result: training, with evaluations and checkpoints, in its folder."""
+
+import copy
+import errno
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from statistics import fmean
+from typing import NamedTuple
+
+from agrl.config.plan import Plan
+from agrl.envs.normalisers import observation_statistics
+from agrl.errors import RunError
+from agrl.formats import Document
+from agrl.runs import findings
+from agrl.runs.checkpoint import Checkpoint
+from agrl.runs.folder import RunFolder
+from agrl.runs.metrics import VERSION, Event, Metrics, read_metrics
+from agrl.runs.records import Interface, Model
+from agrl.runs.signals import Stopped, StopRequest, deferred_signals
+from agrl.training.evaluation import Watcher
+from agrl.training.trainer import Trainer
+
+log = logging.getLogger("agrl")
+
+Evaluate = Callable[[int, Watcher], Document]  # scores the agent on this many episodes
+
+
+class Listeners(NamedTuple):
+    callback: Callable[[Event], object] | None = None
+    progress: Callable[[int, int], None] | None = None  # given the steps taken and the budget
+
+
+class Runner:
+    """`cpu_seconds` and `metrics_size` are those of the point that the trainer goes on from."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        trainer: Trainer,
+        evaluate: Evaluate,
+        folder: RunFolder,
+        checkpoint: Checkpoint,
+        listeners: Listeners,
+        cpu_seconds: float = 0.0,
+        metrics_size: int = 0,
+    ) -> None:
+        self._plan, self._trainer, self._evaluate = plan, trainer, evaluate
+        self._folder, self._checkpoint, self._listeners = folder, checkpoint, listeners
+        self._cpu_origin = time.process_time() - cpu_seconds
+        # Up to the end of the last step. An evaluation after it is done again by a resumed run.
+        self._metrics_size = metrics_size
+        self._interface = Interface(
+            layout=trainer.agent.encoder.layout, actions=trainer.agent.actions
+        )
+
+    def run(self) -> Document:
+        """Train what is left of the budget, and return the result."""
+        with self._writing() as (metrics, stop):
+            log.info("Training in %s from step %d.", self._folder.path, self._trainer.step)
+            findings.write_macros(self._folder, self._plan.env, self._trainer.agent)
+            try:
+                self._begin(metrics, stop)
+                while self._trainer.step < self._plan.settings.run.steps:
+                    self._step(metrics, stop)
+                self._note_statistics()
+                return self._finish(metrics, stop)
+            except Stopped:
+                self._save(metrics)
+                step, path = self._trainer.step, self._folder.path
+                log.warning("Saved at step %d. Go on with: agrl resume %s", step, path)
+                raise stop.as_exception() from None
+
+    def score_again(self) -> Document:
+        """Write the result of a run that has lost it, and leave the model as it is."""
+        with self._writing() as (metrics, stop):
+            try:
+                self._begin(metrics, stop)
+                return self._finish(metrics, stop, write_model=False)
+            except Stopped:
+                raise stop.as_exception() from None
+
+    def _begin(self, metrics: Metrics, stop: StopRequest) -> None:
+        if not metrics.size:
+            self._record([{"event": "start", "step": 0, "version": VERSION}], metrics, stop)
+
+    def _step(self, metrics: Metrics, stop: StopRequest) -> None:
+        trainer, run = self._trainer, self._plan.settings.run
+        evaluation = self._plan.settings.evaluation
+        stop.check()
+        if trainer.step and evaluation.eval_every and trainer.step % evaluation.eval_every == 0:
+            self._note_statistics()
+            self._score(evaluation.interim_eval_episodes, metrics, stop)
+        self._record(list(self._advance()), metrics, stop)
+        # The last step too, so that a failure in the final evaluation loses no training.
+        if trainer.step % run.checkpoint_every == 0 or trainer.step == run.steps:
+            self._save(metrics)
+        if self._listeners.progress is not None:
+            self._listeners.progress(trainer.step, run.steps)
+
+    def _advance(self) -> Iterator[Event]:
+        trainer, episode = self._trainer, self._trainer.episode
+        if (held := trainer.advance()) is not None:
+            findings.write_round(self._folder, held, trainer.agent)
+            findings.write_macros(self._folder, self._plan.env, trainer.agent)
+            yield findings.report_round(held, trainer.agent)
+        step = trainer.step
+        if episode.over:
+            yield {
+                "event": "episode",
+                "step": step,
+                "score": episode.score,
+                "length": episode.length,
+            }
+        if means := trainer.learning.take_metrics(step):
+            yield {"event": "learning", "step": step, **means}
+
+    def _finish(self, metrics: Metrics, stop: StopRequest, write_model: bool = True) -> Document:
+        scores = self._score(self._plan.settings.evaluation.eval_episodes, metrics, stop)
+        metrics.sync()
+        if "success_rate" in scores:
+            events = read_metrics(self._folder.metrics)
+            rates = [event["success_rate"] for event in events if "success_rate" in event]
+            scores["mean_success_rate"] = fmean(rates)
+        if write_model:
+            self._write_model()
+        self._folder.write_result(self._plan.identity() | {"cpu_seconds": self._cpu()} | scores)
+        self._checkpoint.delete()
+        return self._folder.read_result()
+
+    def _score(self, n_episodes: int, metrics: Metrics, stop: StopRequest) -> Document:
+        step = self._trainer.step
+        scores = self._evaluate(n_episodes, lambda episode, turn: stop.check())
+        event = {"event": "evaluation", "step": step} | scores
+        del event["moves"]
+        metrics.write(event)
+        log.info("Step %d: a mean score of %g over %d episodes.", step, scores["score"], n_episodes)
+        self._call_back([event], stop)
+        return scores
+
+    def _record(self, events: list[Event], metrics: Metrics, stop: StopRequest) -> None:
+        for event in events:
+            metrics.write(event)
+        self._metrics_size = metrics.size
+        self._call_back(events, stop)
+
+    def _call_back(self, events: list[Event], stop: StopRequest) -> None:
+        """If the callback raises, the run is saved first, as for Ctrl-C."""
+        if self._listeners.callback is None:
+            return
+        try:
+            for event in events:
+                self._listeners.callback(copy.deepcopy(event))
+        except BaseException as error:
+            stop.error = error
+            raise Stopped from None
+
+    def _save(self, metrics: Metrics) -> None:
+        self._note_statistics()
+        metrics.sync()
+        self._checkpoint.save(self._trainer, self._interface, self._metrics_size, self._cpu())
+        self._write_model()
+
+    def _write_model(self) -> None:
+        agent, step = self._trainer.agent.state_dict(), self._trainer.step
+        model = Model(interface=self._interface, agent=agent, step=step, cpu_seconds=self._cpu())
+        self._folder.write_model(model)
+
+    def _note_statistics(self) -> None:
+        trainer = self._trainer
+        trainer.agent.observation_statistics = observation_statistics(trainer.episode.env)
+
+    def _cpu(self) -> float:
+        return round(time.process_time() - self._cpu_origin, 2)
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[Metrics, StopRequest]]:
+        path = self._folder.path
+        try:
+            with (
+                deferred_signals() as stop,
+                Metrics.open(self._folder.metrics, self._metrics_size) as metrics,
+            ):
+                yield metrics, stop
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise RunError(
+                f"cannot write to {path}: {error.strerror}. The last checkpoint is whole; "
+                f"make room, then go on with: agrl resume {path}"
+            ) from error

@@ -1,0 +1,114 @@
+"""Picking a move and playing it out: in training, in evaluation, and for a loaded agent."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from agrl.envs.actions import Mask
+from agrl.envs.episode import Episode, Outcome
+from agrl.learning.networks.network import Outputs
+from agrl.training.abandon_ship import regret
+from agrl.training.agent import Agent
+
+
+class Exploration(NamedTuple):
+    epsilon: float = 0.0  # the chance that a move is random
+    macro_bonus: float = 0.0  # how much likelier each macro then is than each primitive
+    sample_policy: bool = False
+
+
+class Turn(NamedTuple):
+    """One primitive step of a move."""
+
+    primitive: int
+    move: int
+    offset: int
+    abandoned: int | None  # the macro that was left for this move
+
+
+class Policy:
+    """Gives an agent's moves one primitive at a time. Only a `learning` one changes the agent."""
+
+    def __init__(self, agent: Agent, rng: np.random.Generator, learning: bool) -> None:
+        self._agent = agent
+        self._rng = rng
+        self._learning = learning
+        self._move: int | None = None
+        self._offset = 0
+        self._is_random = False
+
+    def play_step(self, episode: Episode, exploration: Exploration) -> tuple[Turn, Outcome]:
+        turn = self.next_turn(episode.state, episode.mask, exploration)
+        outcome = episode.step(turn.primitive)
+        if outcome.terminal:
+            self.end_move()
+        return turn, outcome
+
+    def next_turn(self, state: NDArray[Any], mask: Mask | None, exploration: Exploration) -> Turn:
+        """Lines 13 to 15 of Algorithm 1. `mask` is (n_primitives,)."""
+        moves = self._agent.action_set.moves
+        outputs = self._agent.look(state)  # the network runs only if a head is read
+        abandoned = None
+        if self._move is not None:
+            primitive = moves[self._move][self._offset]
+            if mask is not None and not mask[primitive]:
+                self._move = None
+            elif self._should_abandon(outputs, primitive, mask):
+                abandoned, self._move = self._move, None
+        if self._move is None:
+            self._move, self._offset = self._pick_move(outputs, mask, exploration), 0
+        turn = Turn(moves[self._move][self._offset], self._move, self._offset, abandoned)
+        self._offset += 1
+        if self._offset == len(moves[self._move]):
+            self._move = None
+        return turn
+
+    def end_move(self) -> None:
+        self._move = None
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "move": [self._move, self._offset, self._is_random],
+            "rng": self._rng.bit_generator.state,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._move, self._offset, self._is_random = state["move"]
+        self._rng.bit_generator.state = state["rng"]
+
+    def _pick_move(self, outputs: Outputs, mask: Mask | None, exploration: Exploration) -> int:
+        allowed = None if mask is None else mask[self._agent.action_set.first_primitives]
+        self._is_random = self._rng.random() < exploration.epsilon
+        if self._is_random:
+            return self._random_move(allowed, exploration.macro_bonus)
+        with torch.inference_mode():
+            rng = self._rng if exploration.sample_policy else None
+            preferences = self._agent.learner.preferences(outputs, rng)
+        return int(_without_forbidden(preferences, allowed).argmax())
+
+    def _random_move(self, allowed: Mask | None, macro_bonus: float) -> int:
+        action_set = self._agent.action_set
+        moves = np.arange(len(action_set)) if allowed is None else np.flatnonzero(allowed)
+        n_primitives = int(np.searchsorted(moves, action_set.n_primitives))
+        macro_weight = macro_bonus * (len(moves) - n_primitives)
+        if self._rng.random() * (n_primitives + macro_weight) < macro_weight:
+            return int(moves[self._rng.integers(n_primitives, len(moves))])
+        return int(moves[self._rng.integers(n_primitives)])
+
+    def _should_abandon(self, outputs: Outputs, primitive: int, mask: Mask | None) -> bool:
+        agent, ship = self._agent, self._agent.abandon_ship
+        if ship is None or self._is_random:
+            return False
+        with torch.inference_mode():
+            values = agent.learner.values(outputs).numpy(force=True)[0]
+        value = regret(_without_forbidden(values[: agent.action_set.n_primitives], mask), primitive)
+        verdict = value > ship.threshold
+        if self._learning:
+            ship.record(value)
+        return verdict
+
+
+def _without_forbidden(values: NDArray[Any], allowed: Mask | None) -> NDArray[Any]:
+    return values if allowed is None else np.where(allowed, values, -np.inf)
