@@ -41,6 +41,10 @@ class RunError(AgrlError, RuntimeError):
     """A run cannot start or go on."""
 
 
+class BadStepError(InputError, RunError):
+    """An environment gave an observation or a mask that cannot be used."""
+
+
 class MissingExtraError(AgrlError, ImportError):
     """An optional dependency is not installed."""
 

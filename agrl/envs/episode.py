@@ -14,7 +14,7 @@ from agrl.envs.actions import Mask
 from agrl.envs.inspection import Env, MaskReader, actions_of, wrappers_of
 from agrl.envs.normalisers import Normalisers
 from agrl.envs.observations import Encoder
-from agrl.errors import InputError, RunError, blame_environment
+from agrl.errors import BadStepError, InputError, RunError, blame_environment
 
 _RESET = -1
 _MAX_REWARD = float(np.finfo(np.float32).max)
@@ -142,10 +142,10 @@ class Episode:
             self.state = self._encoder.state(observation)
             self.mask = None if self.terminated else self._actions.mask(self._read_mask(info))
         except InputError as error:
-            raise InputError(f"{self._place}, {error}") from None
+            raise BadStepError(f"{self._place}, {error}") from None
         if self.mask is not None and not self.mask.any():
             if not self.over:
-                raise RunError(f"{self._place}, the action mask allows nothing; end the episode")
+                raise BadStepError(f"{self._place}, the mask allows nothing; end the episode")
             self.mask = None
         self._history.append(entry)
         self._checksum = zlib.crc32(self.state.data, self._checksum)

@@ -268,7 +268,7 @@ def test_multi_discrete_actions_are_flattened_and_masked(agent, tmp_path):
     ],
 )
 def test_actions_or_masks_that_cannot_be_used(changes, message, tmp_path):
-    with pytest.raises((ValueError, RuntimeError), match=message):
+    with pytest.raises(ValueError, match=message):
         agrl.train(short_config(type("Broken", (Dials,), changes), out=tmp_path))
 
 

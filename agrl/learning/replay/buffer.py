@@ -83,11 +83,8 @@ class Replay:
         """Index the stored steps afresh, for an action set that has grown."""
         self._moves = list(moves)
         self._lengths = np.array([len(move) for move in moves])
-        # All moves end to end, and where each begins.
-        self._primitives, self._firsts = (
-            np.concatenate(moves),
-            self._lengths.cumsum() - self._lengths,
-        )
+        self._primitives = np.concatenate(moves, dtype=np.int32)  # all moves, end to end
+        self._firsts = self._lengths.cumsum() - self._lengths  # where each begins in that
         self._rows = RowIndex(len(moves), self.steps.capacity)
         for start in range(self.steps.oldest, self._indexed, _RELABEL_CHUNK):
             self._index(start, min(start + _RELABEL_CHUNK, self._indexed))
