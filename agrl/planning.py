@@ -32,7 +32,7 @@ def resolve(config: Config) -> Plan:
     chosen, env_arguments = _choices(config)
     preset = preset_settings(config.preset, config.agent, family, chosen.get("steps"))
     settings = preset.changed(
-        {key: value for key, value in chosen.items() if has_effect(key, config.agent, family)}
+        {key: value for key, value in chosen.items() if has_effect(key, config.agent)}
     )
     check_together(settings)
     differences = dict(settings.by_key().items() - preset.by_key().items())
@@ -72,9 +72,9 @@ def resolve(config: Config) -> Plan:
     )
 
 
-def has_effect(key: str, agent: str, family: str = "atari") -> bool:
-    """A setting that the run never reads does not make it another run."""
-    return {"sac": agent == "sac", "atari": family == "atari"}.get(GROUP_OF.get(key, ""), True)
+def has_effect(key: str, agent: str) -> bool:
+    """A setting that the agent never reads does not make it another run."""
+    return agent == "sac" or GROUP_OF.get(key) != "sac"
 
 
 def shortest_path(path: str) -> str:

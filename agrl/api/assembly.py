@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from agrl.config.functions import Function, import_function
+from agrl.config.functions import Function, import_function, is_label, name_of
 from agrl.config.plan import FIXED, Plan
-from agrl.envs.episode import Episode, reset, restoring_global_generators
+from agrl.envs.episode import Episode, reset, seeded_global_generators
 from agrl.envs.inspection import Env, actions_of
 from agrl.envs.making import make_env
 from agrl.envs.normalisers import Normalisers, set_observation_statistics
@@ -53,10 +53,13 @@ class Assembly:
     def open_env(self, render: bool = False) -> Iterator[Env]:
         """A new environment. While it is open, global generators and threads are the run's."""
         plan = self.plan
+        # The arguments are for the run's own environment, and not for a function in its place.
+        is_own = self.env is None or is_label(plan.env) or name_of(self.env) == plan.env
+        arguments = plan.env_arguments if is_own else {}
         with (
-            restoring_global_generators(),
+            seeded_global_generators(plan.seed),
             seeded_torch(plan.seed % 2**63),
-            make_env(self.env or plan.env, plan.env_arguments, plan.settings.atari, render) as env,
+            make_env(self.env or plan.env, arguments, plan.settings.atari, render) as env,
             using_threads(plan.settings.run.threads),
         ):
             yield env

@@ -51,6 +51,8 @@ class Discover:
             check_count("--max-length", self.max_length, least=2)
         taken = [path.resolve() for path in self.paths]
         for output in filter(None, (self.output, self.html)):
+            if output.exists() and any(map(output.resolve().is_relative_to, taken)):
+                raise InputError(f"{output} belongs to an input, and would be overwritten")
             if output.resolve() in taken:
                 raise InputError(f"{output} is named twice, and would be overwritten")
             taken.append(output.resolve())

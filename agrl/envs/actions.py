@@ -21,7 +21,8 @@ class Actions:
     """A primitive is a position in `names`. Its value, which macros hold, counts from `first`.
 
     A MultiDiscrete space has a primitive for each combination, with the last choice changing
-    fastest. `choices` has each dimension's first value and size, and `shape` their arrangement.
+    fastest. `choices` has each dimension's first value and size, and `shape` and `dtype` are
+    those of the array that the environment takes.
     """
 
     names: tuple[str, ...]
@@ -29,6 +30,7 @@ class Actions:
     frame_skip: int | None = None  # None where the environment does not say
     choices: tuple[tuple[int, int], ...] = ()
     shape: tuple[int, ...] = ()
+    dtype: str = "int64"
 
     @property
     def values(self) -> range:
@@ -47,7 +49,8 @@ class Actions:
         if not self.choices:
             return self.first + primitive
         starts, sizes = zip(*self.choices, strict=True)
-        return np.add(starts, np.unravel_index(primitive, sizes)).reshape(self.shape)
+        choices = np.add(starts, np.unravel_index(primitive, sizes))
+        return choices.astype(self.dtype).reshape(self.shape)
 
     def has_names(self, names: Sequence[str]) -> bool:
         """Whether a file's list of names can mean these actions. Numbers stand in for none."""

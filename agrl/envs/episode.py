@@ -45,7 +45,7 @@ class Episode:
         self.terminated = False  # over by the environment's rules, and not by a time limit
         self.success: bool | None = None  # None where the environment does not say
         self.length = 0
-        self._reward_sum = 0.0
+        self._reward_sum = self._recorded_at_reset = 0.0
         self._encoder = encoder
         self._actions = actions_of(env)
         self._read_mask = MaskReader(env) if follow_masks else lambda info: None
@@ -58,7 +58,7 @@ class Episode:
     @property
     def score(self) -> float:
         """The return so far. The innermost recorder sees rewards before wrappers scale them."""
-        return float(self._recorders[-1].episode_returns) if self._recorders else self._reward_sum
+        return self._recorded() - self._recorded_at_reset if self._recorders else self._reward_sum
 
     def reset(self) -> None:
         seeding_is_slow = getattr(self.env, "seeding_is_slow", False)
@@ -136,6 +136,11 @@ class Episode:
         self.over = self.terminated = False
         self.success, self.length, self._reward_sum = None, 0, 0.0
         self._observe(_RESET, *reset(self.env, None if self._history else self._seed))
+        # Not 0 where an outer wrapper makes an episode of each life.
+        self._recorded_at_reset = self._recorded()
+
+    def _recorded(self) -> float:
+        return float(self._recorders[-1].episode_returns) if self._recorders else 0.0
 
     def _observe(self, entry: int, observation: Any, info: dict[str, Any]) -> None:
         try:
@@ -155,8 +160,7 @@ class Episode:
 def reset(env: Env, seed: int | None) -> tuple[Any, dict[str, Any]]:
     """A seed also goes to the global generators, which some environments draw from."""
     if seed is not None:
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
+        _seed_global_generators(seed)
     try:
         observation, info = env.reset(seed=seed)
     except Exception as error:
@@ -166,10 +170,17 @@ def reset(env: Env, seed: int | None) -> tuple[Any, dict[str, Any]]:
 
 
 @contextmanager
-def restoring_global_generators() -> Iterator[None]:
+def seeded_global_generators(seed: int) -> Iterator[None]:
+    """The caller gets them back as they were."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    _seed_global_generators(seed)
     try:
         yield
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+def _seed_global_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002

@@ -1,7 +1,8 @@
 """What an environment, or any wrapper around it, says of itself."""
 
+import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from itertools import product
 from typing import Any, TypeVar
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from agrl.envs.actions import Actions
 from agrl.errors import InputError
+
+log = logging.getLogger("agrl")
 
 Env = gym.Env[Any, Any]
 _Wrapper = TypeVar("_Wrapper")
@@ -57,17 +60,28 @@ def actions_of(env: Env) -> Actions:
         )
     combinations = product(*(range(start, start + size) for start, size in choices))
     names = named([",".join(map(str, combination)) for combination in combinations])
-    return Actions(names, 0, frame_skip, choices, space.shape)
+    return Actions(names, 0, frame_skip, choices, space.shape, np.dtype(space.dtype).name)
 
 
 class MaskReader:
     """Finds an environment's action mask, by sb3-contrib's convention or by gymnasium's."""
 
     def __init__(self, env: Env) -> None:
-        self._method = attribute(env, "action_masks")
+        self._owner = next((each for each in layers(env) if "action_masks" in dir(each)), None)
+        counts = [getattr(layer.action_space, "n", None) for layer in layers(env)]
+        self._inner_counts = set(counts) - {counts[0]}
+        self._gave_up = False
 
     def __call__(self, info: dict[str, Any]) -> Any:
-        return self._method() if callable(self._method) else info.get("action_mask")
+        if self._gave_up:
+            return None
+        mask = getattr(self._owner, "action_masks", info.get("action_mask"))
+        mask = mask() if callable(mask) else mask
+        if isinstance(mask, Sized) and len(mask) in self._inner_counts:
+            log.warning("A wrapper has changed the actions but not their mask, so it is ignored.")
+            self._gave_up = True
+            return None
+        return mask
 
 
 def stated_frame_limit(env: Env) -> int | None:

@@ -17,6 +17,9 @@ class MiniGrid(gym.Wrapper[Any, Any, Any, Any]):
         own_spaces: Any = env.unwrapped.observation_space
         sizes = (len(OBJECT_TO_IDX), len(COLOR_TO_IDX), len(STATE_TO_IDX))
         self.category_grid = (own_spaces["image"], sizes)
+        # Wrappers may shape rewards, so success is judged where the reward is first given.
+        self._succeeded, self._own_step = False, env.unwrapped.step
+        env.unwrapped.step = self._judged_step  # type: ignore[method-assign]
 
     def get_action_meanings(self) -> list[str]:
         if self.env.has_wrapper_attr("get_action_meanings"):
@@ -31,5 +34,9 @@ class MiniGrid(gym.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        info = {"is_success": terminated and float(reward) > 0} | info
+        return observation, reward, terminated, truncated, {"is_success": self._succeeded} | info
+
+    def _judged_step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self._own_step(action)
+        self._succeeded = terminated and float(reward) > 0
         return observation, reward, terminated, truncated, info

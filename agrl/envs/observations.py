@@ -1,5 +1,6 @@
 """From an environment's observations to the states that replay stores and networks read."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from agrl.envs.features import SMALL_BYTE, Numbers, OneHot, Reader, SmallBytes, 
 from agrl.envs.inspection import Env
 from agrl.envs.spaces import Description, describe, image_axes, leaves, part_at
 from agrl.errors import InputError
+
+_SMALLEST_FLAT_GRID, _LARGEST_ONE_HOT = 16, 1_024  # in bytes
 
 
 class Layout(Record):
@@ -44,7 +47,7 @@ def choose_layout(env: Env, observe: Callable[[], Any], block: int, own_torso: b
 
     categories = _category_grids(env, space, cache(observe))
     only_flags = all(
-        leaf["kind"] != "box" or (index in categories and image_axes(leaf) is None)
+        leaf["kind"] != "box" or (index in categories and not _is_large(leaf))
         for index, (_, leaf) in enumerate(leaves(space))
     )
     dtype = "uint8" if only_flags else _dtype(space)
@@ -128,16 +131,29 @@ def _category_grids(
     known_space, counts = getattr(env, "category_grid", (None, ()))
     grids = {}
     for index, (path, leaf) in enumerate(leaves(space)):
-        if leaf.get("dtype") != "uint8" or len(leaf["shape"]) < 2 or leaf["high"] <= 1:
+        if leaf.get("dtype") != "uint8" or leaf["high"] <= 1 or hasattr(env.unwrapped, "ale"):
             continue
-        is_image = image_axes(leaf) is not None
-        if part_at(env.observation_space, path) is known_space and not is_image:
+        if part_at(env.observation_space, path) is known_space and not _is_large(leaf):
             grids[index] = counts
-        elif not is_image or leaf["high"] >= SMALL_BYTE:
-            largest = np.max(part_at(observe(), path))
-            if largest < SMALL_BYTE and (largest > 0 or not is_image):  # a screen may start black
-                grids[index] = ()
+        elif _looks_like_categories(leaf, part_at(observe(), path)):
+            grids[index] = ()
     return grids
+
+
+def _looks_like_categories(leaf: Description, first: Any) -> bool:
+    is_flat = len(leaf["shape"]) < 2
+    if is_flat and math.prod(leaf["shape"]) < _SMALLEST_FLAT_GRID:
+        return False
+    if _is_large(leaf) and leaf["high"] < SMALL_BYTE:  # it is scaled well as it is
+        return False
+    # A board may start empty. But a screen may start black, and a row of counters at 0.
+    least = 1 if is_flat or _is_large(leaf) else 0
+    return bool(least <= np.max(first) < SMALL_BYTE)
+
+
+def _is_large(leaf: Description) -> bool:
+    """Too large to be one-hot, which takes twenty times the memory."""
+    return image_axes(leaf) is not None or math.prod(leaf["shape"]) > _LARGEST_ONE_HOT
 
 
 def _reader(leaf: Description, categories: tuple[int, ...] | None) -> Reader:
@@ -150,7 +166,7 @@ def _reader(leaf: Description, categories: tuple[int, ...] | None) -> Reader:
     if categories is None:
         is_scaled = is_bytes or (is_image and leaf["high"] == 255)
         return Numbers(shape, is_bytes, 1 / max(leaf["high"], 1) if is_scaled else 1.0)
-    if is_image:  # one-hot, it would take twenty times the memory
+    if _is_large(leaf):
         return Numbers(shape, is_bytes, scale=4 / SMALL_BYTE)
     return OneHot(np.broadcast_to(categories, shape)) if categories else SmallBytes(shape)
 

@@ -157,6 +157,13 @@ class Runner:
             raise Stopped from None
 
     def _save(self, metrics: Metrics) -> None:
+        if not all(
+            weights.isfinite().all() for weights in self._trainer.agent.network.parameters()
+        ):
+            raise RunError(
+                f"at step {self._trainer.step} the weights are not finite, so nothing was saved. "
+                "Lower learning_rate, or check the torso's gradients"
+            )
         self._note_statistics()
         metrics.sync()
         self._checkpoint.save(self._trainer, self._interface, self._metrics_size, self._cpu())

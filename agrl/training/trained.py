@@ -1,5 +1,6 @@
 """What `agrl.load` returns."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,8 @@ from agrl.envs.normalisers import set_observation_statistics
 from agrl.errors import InputError, check_count
 from agrl.training.agent import Agent
 from agrl.training.policy import Exploration, Policy
+
+log = logging.getLogger("agrl")
 
 
 class TrainedPolicy:
@@ -58,5 +61,10 @@ class TrainedAgent:
         """
         if env is not None:
             set_observation_statistics(env, self._agent.observation_statistics, frozen=True)
+        elif self._agent.observation_statistics:
+            log.warning(
+                "This agent trained under NormalizeObservation. Call policy(env=env), so that "
+                "your environment normalises with the same statistics."
+            )
         policy = self._new_policy(check_count("seed", seed, least=0))
         return TrainedPolicy(self._agent, policy, self._epsilon)

@@ -149,6 +149,7 @@ def test_a_run_folder_gives_the_episodes_of_its_rounds(unbroken):
     episodes = [episode for each in kept for episode in each["episodes"]]
     returns = [value for each in kept for value in each["returns"]]
     expected = agrl.discover(episodes, returns=returns, best=2, mdl=False)
+    assert main(["discover", str(unbroken), "--output", str(unbroken / "macros.json")]) == 1
     assert agrl.discover(unbroken, best=2, mdl=False) == expected != []
 
 

@@ -200,3 +200,14 @@ agrl.train(agrl.Config("CartPole-v1", steps=5, eval_episodes=1, out={str(tmp_pat
 print(sorted({{"ale_py", "cv2", "minigrid"}} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("size", "first", "state_size", "scale"),
+    [(147, 9, 147 * 20, 1), (2835, 9, 2835, 0.25), (147, 0, 147, 1 / 255), (3, 9, 3, 1 / 255)],
+)
+def test_a_flattened_grid_is_told_from_a_few_counters(size, first, state_size, scale):
+    env = Noise(gym.spaces.Box(0, 255, (size,), np.uint8))
+    env.reset = lambda seed: (np.full(size, first, np.uint8), {})
+    encoder = encoder_for(env)
+    assert (encoder.state_shape, encoder.scale) == ((state_size,), scale)

@@ -236,7 +236,7 @@ def test_taxi_is_never_given_an_illegal_action(tmp_path):
 class Dials(Chain):
     """Pays for the action [2, 1]. Its mask forbids a 3 on the first dial."""
 
-    action_space = spaces.MultiDiscrete([3, 2], start=[1, 0])
+    action_space = spaces.MultiDiscrete([3, 2], np.int32, start=[1, 0])
 
     def action_masks(self):
         return [True, True, False, True, True]
@@ -287,7 +287,7 @@ def test_floats_from_a_space_of_bytes_are_refused(tmp_path):
         agrl.train(short_config(scaled, out=tmp_path))
 
 
-def test_normalisation_is_saved_resumed_and_frozen_for_evaluation(tmp_path):
+def test_normalisation_is_saved_resumed_and_frozen_for_evaluation(tmp_path, caplog):
     made, seeds = [], []
 
     def env():
@@ -304,6 +304,9 @@ def test_normalisation_is_saved_resumed_and_frozen_for_evaluation(tmp_path):
     np.testing.assert_equal(vars(made[-1].obs_rms), vars(trained))
     own, evaluated = env(), list(seeds)
     assert play(agrl.load(tmp_path / "whole").policy(env=own), own, evaluated) == scores
+    assert "policy(env=env)" not in caplog.text
+    agrl.load(tmp_path / "whole").policy()
+    assert "policy(env=env)" in caplog.text
 
 
 def test_the_score_is_the_return_before_rewards_are_scaled(tmp_path):
@@ -321,10 +324,11 @@ def test_the_score_is_the_return_before_rewards_are_scaled(tmp_path):
 class GlobalNoise(Noise):
     def __init__(self):
         super().__init__(spaces.Box(0, 1, (2,)))
+        self.pay = np.random.random()  # noqa: NPY002
 
     def step(self, action):
         observation = np.array([np.random.random(), random.random()])  # noqa: NPY002
-        return observation, float(action), bool(observation[0] < 0.02), False, {}
+        return observation, action * self.pay, bool(observation[0] < 0.02), False, {}
 
 
 def test_an_environment_that_draws_from_global_generators_trains_one_way(tmp_path):
@@ -334,6 +338,7 @@ def test_an_environment_that_draws_from_global_generators_trains_one_way(tmp_pat
     weights = outcome(tmp_path / "never")["weights"]
     assert outcome(tmp_path / "often")["weights"] == weights
     assert stopped_and_resumed(tmp_path / "broken", env=GlobalNoise)["weights"] == weights
+    assert agrl.evaluate(tmp_path / "never")["scores"] == agrl.resume(tmp_path / "never")["scores"]
     assert np.random.random() == np.random.RandomState(5).random()  # noqa: NPY002
 
 
@@ -345,3 +350,65 @@ def test_minigrid_and_babyai_need_no_glue(name, tmp_path, capsys):
     assert 0 < result["success_rate"] == np.mean(np.array(result["scores"]) > 0) < 1
     assert result["max_frames"] is None
     assert any(play(agrl.load(tmp_path).policy(), gym.make(name), seeds=range(12)))
+
+
+def test_minigrids_success_does_not_depend_on_shaped_rewards(tmp_path):
+    def env():
+        lava = wrappers.RecordEpisodeStatistics(gym.make("minigrid:MiniGrid-LavaGapS5-v0"))
+        return wrappers.TransformReward(lava, lambda reward: reward + 1)
+
+    config = short_config(env, {"eval_epsilon": 1}, steps=5, eval_episodes=10, out=tmp_path)
+    result = agrl.train(config)
+    assert result["capped_episodes"] < 5
+    assert result["success_rate"] == np.mean(np.array(result["scores"]) > 0) < 0.5
+
+
+def test_a_life_that_a_wrapper_makes_an_episode_has_its_own_score(tmp_path):
+    class TwoLives(gym.Wrapper):
+        def reset(self, *, seed=None, options=None):
+            return (2, {}) if getattr(self.unwrapped, "position", 0) == 2 else self.env.reset()
+
+        def step(self, action):
+            position, reward, *_ = self.env.step(1)
+            return position, reward, position % 2 == 0, False, {}
+
+    env = lambda: TwoLives(wrappers.RecordEpisodeStatistics(Chain()))  # noqa: E731
+    assert agrl.train(short_config(env, steps=5, out=tmp_path))["scores"] == [2, 2]
+
+
+def test_a_mask_that_a_wrapper_has_outdated_is_ignored_with_a_warning(tmp_path, caplog):
+    env = lambda: wrappers.TransformAction(Gates(False), int, spaces.Discrete(2))  # noqa: E731
+    assert agrl.train(short_config(env, steps=5, out=tmp_path))["capped_episodes"] == 0
+    assert "not their mask" in caplog.text
+    assert agrl.MacroActionWrapper(env(), [(0, 1)]).action_masks().tolist() == [True] * 3
+
+
+def test_a_mask_may_be_a_property(tmp_path):
+    env = type("Sibling", (Dials,), {"action_masks": property(Dials.action_masks)})
+    result = agrl.train(
+        short_config(env, {"eval_epsilon": 1}, steps=40, eval_episodes=9, out=tmp_path)
+    )
+    assert [bool(move["steps"]) for move in result["moves"][:6]] == [True] * 4 + [False] * 2
+
+
+def test_a_function_in_place_of_an_id_gets_none_of_its_arguments(tmp_path):
+    result = agrl.train(short_config("hanoi", {"env.disks": 1}, steps=5, out=tmp_path))
+    scores = agrl.evaluate(tmp_path, env=lambda: gym.make("agrl/Hanoi-v0", disks=1))
+    assert scores["moves"] == result["moves"]
+
+
+def test_a_layer_in_eval_mode_stays_so(tmp_path):
+    agrl.train(short_config(torso=lambda space: nn.BatchNorm1d(2).eval(), steps=60, out=tmp_path))
+    assert weights_of(tmp_path)["torsos.0.module.running_mean"].tolist() == [0, 0]
+
+
+def test_weights_that_are_not_finite_are_never_saved(tmp_path):
+    class Unstable(nn.Linear):
+        def forward(self, observations):
+            features = super().forward(observations)
+            return features + (features * 0).sqrt()  # finite, but its gradient is not
+
+    overrides = {"warmup_steps": 40, "checkpoint_every": 20}
+    with pytest.raises(RuntimeError, match="at step 40 the weights are not finite"):
+        agrl.train(short_config(overrides=overrides, torso=lambda _: Unstable(2, 4), out=tmp_path))
+    assert all(np.isfinite(weights).all() for weights in weights_of(tmp_path).values())

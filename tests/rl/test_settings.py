@@ -152,4 +152,3 @@ def test_a_retired_key_is_accepted_at_its_present_value_and_else_refused_by_name
 def test_a_setting_that_the_run_never_reads_is_no_variant():
     assert plan(agent="ddqn", overrides={"temperature": 3}) == plan(agent="ddqn")
     assert plan(overrides={"temperature": 3}).variant == "temperature=3.0"
-    assert resolve(agrl.Config("hanoi", overrides={"frame_skip": 2})).variant == ""

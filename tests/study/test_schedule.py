@@ -12,6 +12,7 @@ from study.samples import TINY
 import agrl
 from agrl.errors import RunError
 from agrl.runs.folder import RunFolder
+from agrl.study.identity import RunId
 from agrl.study.sweep.grid import expand
 from agrl.study.sweep.schedule import Sweep, still_to_run
 from agrl.study.table import read_table
@@ -133,3 +134,13 @@ def test_a_sweep_goes_on_with_a_folder_of_version_1(study):
     assert [row["score"] for row in read_table(study.table)] == [
         RunFolder(stored / "finished").read_result()["score"]
     ]
+
+
+def test_a_folder_under_another_spelling_of_the_run_is_gone_on_with(study):
+    (job,) = study.jobs()
+    plan = job.plan.model_copy(update={"env": "agrl:agrl/Hanoi-v0"})
+    (folder := study.out / RunId(**plan.identity()).folder).mkdir(parents=True)
+    RunFolder(folder).write_plan(plan)
+    assert study.run() == study.run() == 0
+    assert [path.parent for path in study.out.rglob("result.json")] == [folder] != [job.folder]
+    assert study.trained == [0]

@@ -49,6 +49,8 @@ class UserTorso(Torso):
         if not isinstance(module, nn.Module):
             raise InputError(f"the torso function must return a torch.nn.Module, not {module!r}")
         self.module = copy.deepcopy(module).cpu()  # the function may return one module every time
+        # A layer that the user has put in eval mode stays so.
+        self._switched = [layer for layer in self.module.modules() if layer.training]
         self._shape, self._is_stack = space.shape, encoder.stack > 1
         with torch.no_grad():
             features = self(torch.zeros(2, *encoder.state_shape))
@@ -63,8 +65,9 @@ class UserTorso(Torso):
         if self._is_stack:
             states = states.permute(0, 3, 1, 2)
         # Dropout and batch statistics belong to the passes that are learned from.
-        self.module.train(torch.is_grad_enabled())
-        # A copy, because the module may write into its input, and that is replay's next frame.
+        for layer in self._switched:
+            layer.training = torch.is_grad_enabled()
+        # A copy, because the module may write into its input, which the learner reads again.
         observations = states.to(torch.float32, copy=True, memory_format=torch.contiguous_format)
         features: Tensor = self.module(observations.view(len(states), *self._shape))
         return features

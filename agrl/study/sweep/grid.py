@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -11,6 +12,7 @@ from agrl.config import Config
 from agrl.config.plan import Plan
 from agrl.errors import InputError
 from agrl.planning import resolve
+from agrl.runs.folder import RunFolder
 from agrl.study.identity import RunId
 from agrl.study.sweep.file import SETTING, Axes
 
@@ -36,6 +38,7 @@ def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[
     if count > MAX_RUNS:
         raise InputError(f"this grid has {count:,} runs, and a sweep takes at most {MAX_RUNS:,}")
     jobs: dict[RunId, Job] = {}
+    folders = _folders_in(out)
     for grid in grids:
         # Left out of a donor, so that the arms of an ablation borrow the same torso.
         own_settings = {key for key in grid if key.startswith(SETTING)} - flags.keys()
@@ -43,9 +46,9 @@ def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[
             donor = None
             if isinstance(changes := point.get("torso"), dict):
                 kept = {key: point[key] for key in point.keys() - own_settings - {"torso"}}
-                donor = _job(kept | changes, out)
+                donor = _job(kept | changes, out, folders)
                 jobs.setdefault(donor.id, donor)
-            job = _job(point, out, donor)
+            job = _job(point, out, folders, donor)
             jobs.setdefault(job.id, job)
     return list(jobs.values())
 
@@ -59,7 +62,7 @@ def _points(axes: Axes) -> Iterator[Point]:
         yield dict(zip(keys, values, strict=True))
 
 
-def _job(point: Point, out: Path, donor: Job | None = None) -> Job:
+def _job(point: Point, out: Path, folders: dict[RunId, Path], donor: Job | None = None) -> Job:
     fields = {key: value for key, value in point.items() if not key.startswith(SETTING)}
     overrides = {key.removeprefix(SETTING): point[key] for key in point if key not in fields}
     if donor is not None:
@@ -72,4 +75,16 @@ def _job(point: Point, out: Path, donor: Job | None = None) -> Job:
     except InputError as error:
         where = ", ".join(f"{key.removeprefix(SETTING)}={value}" for key, value in point.items())
         raise InputError(f"{error} (in the run with {where})") from None
-    return Job(plan, out / RunId.of(plan.identity()).folder, donor)
+    run = RunId.of(plan.identity())
+    return Job(plan, folders.get(run, out / run.folder), donor)
+
+
+def _folders_in(out: Path) -> dict[RunId, Path]:
+    """The runs that are there. An earlier release may have named one by another spelling."""
+    folders = {}
+    for config in sorted(out.glob("*/*/config.json")):
+        with suppress(InputError):
+            spelt = RunFolder(config.parent).read_plan().identity()
+            if config.parent == out / RunId(**spelt).folder:  # and not one that was moved away
+                folders[RunId.of(spelt)] = config.parent
+    return folders

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agrl.config.plan import Plan
-from agrl.envs.episode import reset, restoring_global_generators
+from agrl.envs.episode import reset, seeded_global_generators
 from agrl.envs.inspection import actions_of
 from agrl.envs.making import make_env
 from agrl.envs.observations import Encoder, choose_layout
@@ -57,7 +57,7 @@ def _environment(plan: Plan) -> tuple[object, ...]:
 
 def _shapes(plan: Plan) -> Shapes:
     with (
-        restoring_global_generators(),
+        seeded_global_generators(plan.seed),
         make_env(plan.env, plan.env_arguments, plan.settings.atari) as env,
     ):
         n_primitives = len(actions_of(env).names)
