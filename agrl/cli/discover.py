@@ -32,7 +32,7 @@ class Discover:
 
     def run(self) -> None:
         self._check()
-        recording = joined([read_recording(path) for path in self.paths]).by_value()
+        recording = joined([read_recording(path) for path in self.paths])
         if not any(map(len, recording.episodes)):
             raise InputError("there is no action in any of these episodes")
         mined = ActionGrammar(recording.episodes, method="sequitur", k=2, mdl=True)

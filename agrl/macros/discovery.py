@@ -45,7 +45,7 @@ def discover(
             check_count(name, value, least)
     if returns is not None and best is None:
         raise InputError("returns only serves to choose episodes: add best=N, or leave it out")
-    recording = read_recording(episodes).by_value()
+    recording = read_recording(episodes)
     sequences = recording.episodes
     if best is not None:
         scores = _check_returns(recording.returns if returns is None else returns, len(sequences))

@@ -1,8 +1,7 @@
 """Recorded actions: from lists, JSON or JSON Lines files, run folders and Minari datasets."""
 
-import io
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from importlib.util import find_spec
 from numbers import Number
@@ -158,7 +157,7 @@ def _from_path(path: Path) -> Recording:
 def _from_file(path: Path) -> Recording:
     data = path.read_bytes()
     if path.suffix.lower() in (".jsonl", ".ndjson"):
-        lines = enumerate(io.BytesIO(data), 1)
+        lines = enumerate(data.splitlines(), 1)
         document = [parse_json(line, f"{path}, line {n},") for n, line in lines if line.strip()]
     else:
         document = parse_json(data, path)
@@ -176,14 +175,25 @@ def _from_document(document: Any) -> Recording:
     if not isinstance(document, dict) or not isinstance(document.get("episodes"), list):
         raise InputError(f"there is no list of episodes; the file should look like {_EXAMPLE}")
     check_header(document, ("version", "env", *Recording._fields))
-    episodes = as_actions(
-        episode.get("actions", episode) if isinstance(episode, dict) else episode
-        for episode in document["episodes"]
-    )
+    episodes = as_actions(_tidied(document["episodes"]))
     returns, first = document.get("returns"), document.get("first_action", 0)
     if returns is not None and not (isinstance(returns, list) and len(returns) == len(episodes)):
         raise InputError("returns must be a list with a number for each episode")
     if type(first) is not int:
         raise InputError(f"first_action must be a whole number, not {first!r}")
     frame_skip = document.get("frame_skip") and int(document["frame_skip"])
-    return Recording(episodes, returns, frame_skip, document.get("buttons"), first)
+    return Recording(episodes, returns, frame_skip, document.get("buttons"), first).by_value()
+
+
+def _tidied(episodes: list[Any]) -> Iterator[Any]:
+    """As people write them: 1.0 is 1, and a name keeps its first spelling in any letter case."""
+    spellings: dict[str, str] = {}
+
+    def tidy(item: Any) -> Any:
+        if isinstance(item, str):
+            return spellings.setdefault(item.strip().upper(), item.strip())
+        return int(item) if isinstance(item, float) and item.is_integer() else item
+
+    for episode in episodes:
+        actions = episode.get("actions", episode) if isinstance(episode, dict) else episode
+        yield list(map(tidy, actions)) if isinstance(actions, list) else actions

@@ -100,10 +100,11 @@ def test_a_minari_dataset_brings_its_own_returns(tmp_path, monkeypatch):
     [
         ("a.json", json.dumps([LOW, HIGH])),
         ("a.json", json.dumps({"frame_skip": 4, "episodes": [LOW, HIGH]})),
+        ("a.jsonl", f"{list(map(float, LOW))}\r{HIGH}\r"),
         ("a.JSONL", f"\ufeff{LOW}\r\n\r\n{HIGH}"),
         ("a.jsonl", "".join(f'{{"actions": {each}, "seed": 1}}\n' for each in (LOW, HIGH))),
     ],
-    ids=["list", "object", "lines", "records"],
+    ids=["list", "object", "floats", "lines", "records"],
 )
 def test_a_file_gives_what_its_lists_give(name, text, tmp_path):
     (tmp_path / name).write_text(text)
@@ -126,6 +127,11 @@ def test_a_malformed_file_is_refused_with_the_place(name, text, message, tmp_pat
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         agrl.discover(tmp_path / name)
+
+
+def test_a_name_is_one_action_in_any_letter_case(tmp_path):
+    (tmp_path / "a.json").write_text('[["Up", "fire", "UP", " Fire"]]')
+    assert agrl.discover(tmp_path / "a.json", mdl=False) == [("Up", "fire")]
 
 
 def test_the_command_prints_saves_and_draws_macros_by_name(tmp_path, capsys):
