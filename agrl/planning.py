@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from agrl.envs.actions import Actions, Macro
 from agrl.envs.inspection import actions_of
 from agrl.envs.making import canonical_name, family_of, make_env
 from agrl.errors import InputError, check_count, suggestion
+from agrl.macros.demonstrations import read_demonstrations
 from agrl.macros.file import read_macros_for
 from agrl.macros.sources import SOURCES
 
@@ -38,15 +40,20 @@ def resolve(config: Config) -> Plan:
     differences = dict(settings.by_key().items() - preset.by_key().items())
     differences |= {_ENV_PREFIX + key: value for key, value in env_arguments.items()}
 
+    @cache
+    def actions() -> Actions:
+        maker = config.env if callable(config.env) else env
+        with make_env(maker, env_arguments, settings.atari) as probe:
+            return actions_of(probe)
+
     source, fixed_macros = FIXED, tuple[Macro, ...]()
     if isinstance(config.macros, str) and config.macros in SOURCES:
         source = config.macros
     else:
-        with make_env(
-            config.env if callable(config.env) else env, env_arguments, settings.atari
-        ) as probe:
-            fixed_macros = _fixed_macros(config.macros, actions_of(probe))
+        fixed_macros = _fixed_macros(config.macros, actions())
         differences["fixed_macros"] = _fingerprint(fixed_macros)
+    demos = [] if config.demos is None else read_demonstrations(config.demos, actions())
+    differences |= {"demos": _fingerprint(demos)} if demos else {}
 
     torso_function = _torso_function(config.torso)
     torso = None if torso_function else _folder("torso", config.torso)
@@ -67,6 +74,7 @@ def resolve(config: Config) -> Plan:
         torso_function=torso_function,
         init=init,
         fixed_macros=fixed_macros,
+        demos=tuple(map(tuple, demos)),
         env_arguments=env_arguments,
         settings=settings,
     )

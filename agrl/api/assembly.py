@@ -133,6 +133,7 @@ class Assembly:
         _check_memory(Replay.bytes_needed(shapes, len(moves), settings.replay, budget))
         replay = Replay(shapes, moves, settings.replay, budget, plan.generator("replay"))
         source = SOURCES.get(plan.macros, SOURCES["none"])(settings.mining)
+        useful_rounds = max(0, source.useful_rounds - bool(plan.demos))
         return Trainer(
             agent=agent,
             learning=Learning(agent, replay, settings.learning, budget),
@@ -140,10 +141,18 @@ class Assembly:
                 settings.rounds.greedy_max_steps, settings.mining.best_episodes, warmup
             ),
             episode=Episode(env, encoder, plan.generator("episodes"), settings.run.action_masks),
-            policy=Policy(agent, plan.generator("moves"), learning=True),
-            exploration=ExplorationSchedule(settings.exploration, warmup),
-            rounds=RoundSchedule(settings.rounds, source.useful_rounds, budget, warmup),
+            policy=Policy(
+                agent,
+                plan.generator("moves"),
+                learning=True,
+                abandon_share=settings.abandon.abandon_share,
+            ),
+            exploration=ExplorationSchedule(
+                settings.exploration, warmup, plan.demos, list(agent.action_set)
+            ),
+            rounds=RoundSchedule(settings.rounds, useful_rounds, budget, warmup),
             source=source,
+            demos=plan.demos,
             generator=plan.generator,
         )
 

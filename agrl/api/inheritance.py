@@ -63,5 +63,7 @@ def _shape_of_network(plan: Plan) -> Document:
     shape |= network.model_dump(exclude={"initialiser", "motion_gain"})
     if plan.agent == "sac":
         learns = "None" if sac.entropy_target is None else "a number"
-        shape |= {"shared_torso": sac.shared_torso, "entropy_target": learns}
+        shape |= sac.model_dump(include={"learned_actor", "shared_torso"}) | {
+            "entropy_target": learns
+        }
     return shape

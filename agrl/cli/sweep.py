@@ -28,6 +28,7 @@ class Sweep:
     agent: _Texts = field(default_factory=list)
     preset: _Texts = field(default_factory=list)
     macros: _Texts = field(default_factory=list)
+    demos: _Texts = field(default_factory=list)
     steps: _Texts = field(default_factory=list)
     seed: _Numbers = field(default_factory=list)
     device: Annotated[str | None, shown_as("D")] = None
@@ -75,7 +76,7 @@ class Sweep:
 
     def _axes(self) -> dict[str, list[Any]]:
         axes: dict[str, list[Any]] = {"device": [self.device]} if self.device else {}
-        for key in ("env", "agent", "preset", "macros", "steps", "seed"):
+        for key in ("env", "agent", "preset", "macros", "demos", "steps", "seed"):
             if values := [value for group in getattr(self, key) for value in group]:
                 axes[key] = values
         for key, value in assignments(self.set):

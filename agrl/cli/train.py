@@ -47,6 +47,8 @@ class Train:
     """An earlier run whose torso is loaded and frozen, or a function that makes one."""
     init: Annotated[str | None, shown_as("FOLDER")] = None
     """Start from the weights and macros of an earlier run."""
+    demos: Annotated[str | None, shown_as("PATH")] = None
+    """Recorded actions to take macros from: a file, a run folder or a Minari dataset's folder."""
     set: Assignments = field(default_factory=list)
     """Any setting in docs/settings.md, or env.NAME for an argument of the environment."""
 

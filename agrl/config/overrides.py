@@ -45,6 +45,8 @@ def check_together(settings: Settings) -> None:
         raise InputError(
             f"abandon_warmup must not exceed abandon_window ({abandon.abandon_window})"
         )
+    if sac.entropy_target is not None and not sac.learned_actor:
+        raise InputError("a learned temperature needs learned_actor; or set entropy_target=None")
     if sac.entropy_target is not None and sac.temperature == 0:
         raise InputError("a learned temperature must start above 0; or set entropy_target=None")
 

@@ -1,15 +1,23 @@
 """Everything that decides a run."""
 
 import zlib
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import NonNegativeInt
+from pydantic import BeforeValidator, NonNegativeInt, PlainSerializer
 
 from agrl.config.record import Record
 from agrl.config.settings import Settings
 
 FIXED = "fixed"  # the source of macros that come from a file or a list
+
+
+# Stored as one string, so that config.json has a line for each episode and not for each step.
+_Episode = Annotated[
+    tuple[int, ...],
+    BeforeValidator(lambda value: value.split() if isinstance(value, str) else value),
+    PlainSerializer(lambda episode: " ".join(map(str, episode))),
+]
 
 
 class Plan(Record):
@@ -26,6 +34,7 @@ class Plan(Record):
     torso_function: str | None
     init: str | None
     fixed_macros: tuple[tuple[int, ...], ...]
+    demos: tuple[_Episode, ...] = ()
     env_arguments: dict[str, Any]
     settings: Settings
 

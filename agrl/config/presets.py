@@ -18,6 +18,28 @@ _FAST = {
 }
 _FAST_DDQN = {"loss": "huber", "eval_epsilon": 0.05}
 
+_FAST_MINIGRID = {
+    "hidden_units": 128,
+    "gamma": 0.97,
+    "n_step": 4,
+    "priority_exponent": 0.6,
+    "return_floor": True,
+    "learning_rate": 1e-3,
+    "adam_epsilon": 1e-8,
+    "learned_actor": False,
+    "target_actor": False,
+    "temperature": 3e-4,
+    "abandon_z": None,
+    "first_round": 30_000,
+    "round_every": 30_000,
+    "target_sync_every": 500,
+    "epsilon_final": 0.1,
+    "epsilon_decay_steps": 40_000,
+    "max_macros": 16,
+    "eval_every": 10_000,
+    "interim_eval_episodes": 10,
+}
+
 _PAPER = {
     "network": "nature",
     "hidden_units": 512,
@@ -25,7 +47,11 @@ _PAPER = {
     "dueling": False,
     "initialiser": "he",
     "n_step": 1,
-    "greedy_max_steps": 1_000,
+    "max_pool": False,
+    "discount_within_macros": False,
+    "adam_epsilon": 1e-8,
+    "transfer_optimiser": False,
+    "greedy_max_steps": 27_000,
     "method": "iggi",
     "mdl": False,
     "max_macros": None,
@@ -41,8 +67,10 @@ _PAPER_SAC = {
     "shared_torso": False,
     "target_actor": False,
     "critics": "min",
-    "temperature": 0.1,
-    "entropy_target": 0.89,
+    "temperature": 1.0,
+    "entropy_target": 0.98,
+    "entropy_of": "primitives",
+    "abandon_share": 0.5,
     "first_round": 30_001,
     "greedy_every": 500,
     "abandon_z": 2.0,
@@ -92,7 +120,8 @@ def preset_settings(preset: str, agent: str, family: str, steps: int | None = No
         raise InputError(f"there is no preset {preset!r}; choose {' or '.join(_PRESETS)}")
     if agent not in list(_PRESETS[preset]):
         raise InputError(f"there is no agent {agent!r}; choose {' or '.join(_PRESETS[preset])}")
-    settings = Settings().changed(_PRESETS[preset][agent] | _BY_FAMILY[family])
+    tuned = _FAST_MINIGRID if (preset, family) == ("fast", "minigrid") else {}
+    settings = Settings().changed(_PRESETS[preset][agent] | _BY_FAMILY[family] | tuned)
     if steps is None:
         return settings
     budget, values = settings.run.steps, settings.by_key()

@@ -28,6 +28,8 @@ class Config:
         torso: An earlier run whose torso is loaded and frozen, or a function from the observation
             space to a `torch.nn.Module` that gives a batch of features.
         init: An earlier run whose weights and macros this one starts from.
+        demos: Recorded actions, from this task or another: a list of episodes, a JSON or JSON
+            Lines file, a run folder, or a Minari dataset.
         overrides: Any other setting, by its `--set` key.
     """
 
@@ -48,4 +50,5 @@ class Config:
     transfer: bool | None = None
     torso: str | PathLike[str] | Callable[[Any], Any] | None = None
     init: str | PathLike[str] | None = None
+    demos: Any = None
     overrides: Mapping[str, Any] = field(default_factory=dict)

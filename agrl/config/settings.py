@@ -46,6 +46,7 @@ class RunSettings(Record):
 class AtariSettings(Record):
     frame_skip: Size = 4
     noop_max: Count = 30
+    max_pool: bool = True
     screen_size: Annotated[_Whole, Field(ge=25, le=210)] = 84
 
 
@@ -68,6 +69,8 @@ class ReplaySettings(Record):
     hindsight: bool = True
     balanced_replay: bool = True
     discount_within_macros: bool = True
+    priority_exponent: Fraction = 0.0
+    return_floor: bool = False
 
 
 class LearningSettings(Record):
@@ -79,16 +82,19 @@ class LearningSettings(Record):
     adam_epsilon: Positive = 1e-4
     loss: Literal["huber", "mse"] = "mse"
     transfer: bool = True
+    transfer_optimiser: bool = True
     log_every: Size = 1_000
 
 
 class SacSettings(Record):
+    learned_actor: bool = True
     shared_torso: bool = True
     target_actor: bool = True
     actor_loss: Literal["soft_value", "cross_entropy"] = "soft_value"
     critics: Literal["mean", "min"] = "mean"
     temperature: NonNegative = 0.01
     entropy_target: Fraction | None = None
+    entropy_of: Literal["moves", "primitives"] = "moves"
 
 
 class ExplorationSettings(Record):
@@ -121,6 +127,7 @@ class AbandonSettings(Record):
     abandon_z: Number | None = 1.0
     abandon_window: Size = 30_000
     abandon_warmup: Size = 100
+    abandon_share: Fraction = 1.0
 
 
 class EvaluationSettings(Record):

@@ -36,6 +36,10 @@ class Actions:
     def values(self) -> range:
         return range(self.first, self.first + len(self.names))
 
+    @property
+    def is_named(self) -> bool:
+        return self.names != tuple(map(str, self.values))
+
     def name(self, value: int) -> str:
         return self.names[value - self.first]
 

@@ -9,6 +9,8 @@ import numpy as np
 from ale_py.env import AtariEnv
 from numpy.typing import NDArray
 
+from agrl.config.settings import AtariSettings
+
 STACK = 4
 
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # no banner
@@ -25,15 +27,16 @@ class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):
     seeding_is_slow = True
 
     def __init__(
-        self, env: gym.Env[Any, Any], frame_skip: int, noop_max: int, screen_size: int | None
+        self, env: gym.Env[Any, Any], settings: AtariSettings, screen_size: int | None
     ) -> None:
         super().__init__(env)
         assert isinstance(env.unwrapped, AtariEnv)
-        self.frame_skip = frame_skip
+        self.frame_skip = settings.frame_skip
         self.stacks_screens = screen_size is not None
         self._ale = env.unwrapped.ale
         self._has_noop = env.unwrapped.get_action_meanings()[0] == "NOOP"
-        self.noop_max = noop_max
+        self.noop_max = settings.noop_max
+        self._max_pool = settings.max_pool
         self._lives = 0
         self._raw = np.zeros((2, *self._ale.getScreenDims()), np.uint8)
         self._stack = np.zeros((STACK, screen_size or 0, screen_size or 0), np.uint8)
@@ -65,7 +68,7 @@ class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):
             total += float(reward)
             if terminated or truncated:
                 break
-            if frames_left == 1 and self.stacks_screens:
+            if frames_left == 1 and self.stacks_screens and self._max_pool:
                 self._ale.getScreenGrayscale(self._raw[1])
                 pooled = True
         info["life_lost"] = info["lives"] < self._lives

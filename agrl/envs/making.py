@@ -111,7 +111,7 @@ def _make_atari(name: str, spec: EnvSpec, arguments: dict[str, Any], atari: Atar
     # Memory is the cheapest observation, and the wrapper fetches the screens that it needs.
     env = _make(name, spec, arguments | {"frameskip": 1, "obs_type": "ram"})
     screen_size = None if observed == "ram" else atari.screen_size
-    return Atari(env, atari.frame_skip, atari.noop_max, screen_size)
+    return Atari(env, atari, screen_size)
 
 
 def _make(name: str, spec: EnvSpec, arguments: dict[str, Any]) -> Env:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from agrl.config.settings import LearningSettings
 from agrl.errors import RunError
@@ -34,10 +35,13 @@ class Optimiser:
         self._set_moments({})
 
     @flushing_denormals()
-    def update(self, transitions: Transitions, progress: float) -> dict[str, float]:
-        """Take one gradient step at this share of the run, and return the learner's metrics."""
+    def update(
+        self, transitions: Transitions, progress: float
+    ) -> tuple[dict[str, float], NDArray[Any]]:
+        """Take a gradient step at this share of the run. Returns metrics, and each row's error."""
         batch = Batch(*map(self._on_device, transitions))
         terms = self._learner.loss(self._online, self.target, batch)
+        errors = terms.pop("errors").numpy(force=True)
         metrics = {name: term.item() for name, term in terms.items()}
         if not math.isfinite(metrics["loss"]):
             raise RunError(
@@ -48,7 +52,7 @@ class Optimiser:
         self._adam.zero_grad()
         torch.autograd.backward(terms["loss"])
         self._adam.step()
-        return metrics
+        return metrics, errors
 
     def sync_target(self) -> None:
         self.target.load_state_dict(self._online.state_dict())

@@ -21,13 +21,15 @@ def write_macros(folder: RunFolder, env: str, agent: Agent) -> None:
 def write_round(folder: RunFolder, held: Round, agent: Agent) -> None:
     actions, path = agent.actions, folder.episodes_of_round(held.number)
     path.parent.mkdir(parents=True, exist_ok=True)
-    Recording(
+    recording = Recording(
         episodes=[episode.actions for episode in held.episodes],
         returns=[episode.score for episode in held.episodes],
         frame_skip=actions.frame_skip,
         buttons=actions.names,
         first_action=actions.first,
-    ).write(path)
+    )
+    if held.number:  # the demonstrations are in config.json
+        recording.write(path)
     if (mined := held.proposal.grammar) is not None:
         mined.grammar.save(path.with_name("grammar.json"))
         write_atomically(folder.page, mined.page(actions.name).encode())
@@ -38,7 +40,9 @@ def report_round(held: Round, agent: Agent) -> Event:
     macros, mined = held.proposal.macros, held.best if held.proposal.grammar else []
     scores, steps = [each.score for each in mined], sum(len(each.actions) for each in mined)
     message = f"Round {held.number}, at step {held.step}, "
-    if mined:
+    if held.number == 0:
+        message = "The demonstrations "
+    elif mined:
         scored = ", ".join(f"{score:g}" for score in scores) if any(scores) else "nothing"
         message += (
             f"mined {len(mined)} episode{'s' * (len(mined) != 1)} of {steps:,} steps in all, "

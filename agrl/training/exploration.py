@@ -1,6 +1,11 @@
-"""How much of the play is random at each step."""
+"""How much of the play is random at each step, and how likely each move then is."""
+
+from collections.abc import Sequence
+from typing import Any
 
 from agrl.config.settings import ExplorationSettings
+from agrl.envs.actions import Macro
+from agrl.macros.demonstrations import move_counts
 from agrl.training.policy import Exploration
 
 NO_EXPLORATION = Exploration()
@@ -9,26 +14,42 @@ NO_EXPLORATION = Exploration()
 class ExplorationSchedule:
     """All moves are random in the warm-up and just after macros arrive. Else epsilon decays."""
 
-    def __init__(self, settings: ExplorationSettings, warmup_steps: int) -> None:
+    def __init__(
+        self,
+        settings: ExplorationSettings,
+        warmup_steps: int,
+        demos: Sequence[Sequence[int]],
+        moves: Sequence[Macro],
+    ) -> None:
         self._settings = settings
         self._random_until = warmup_steps
+        self._demos = demos
+        self._moves: list[Macro] = []  # as the demonstrations would play them
+        self.add_moves(moves)
 
     def at(self, step: int) -> Exploration:
         settings = self._settings
         if self.is_all_random(step):
-            return Exploration(1.0, settings.exploration_bonus)
+            return Exploration(1.0, settings.exploration_bonus, weights=self._weights)
         left = max(0.0, 1 - step / max(settings.epsilon_decay_steps, 1))
         epsilon = settings.epsilon_final + (1 - settings.epsilon_final) * left
-        return Exploration(epsilon, settings.exploration_bonus, sample_policy=True)
+        return Exploration(epsilon, settings.exploration_bonus, True, self._weights)
 
     def is_all_random(self, step: int) -> bool:
         return step < self._random_until
 
+    def add_moves(self, moves: Sequence[Macro]) -> None:
+        """With demonstrations, a move's weight is their uses of it, plus 1 so that none is 0."""
+        self._moves += map(tuple, moves)
+        self._weights = 1 + move_counts(self._demos, self._moves) if self._demos else None
+
     def try_new_macros(self, step: int) -> None:
         self._random_until = max(self._random_until, step + self._settings.random_steps_after_round)
 
-    def state_dict(self) -> dict[str, int]:
-        return {"random_until": self._random_until}
+    def state_dict(self) -> dict[str, Any]:
+        return {"random_until": self._random_until, "moves": self._moves}
 
-    def load_state_dict(self, state: dict[str, int]) -> None:
+    def load_state_dict(self, state: dict[str, Any]) -> None:
         self._random_until = state["random_until"]
+        self._moves = []
+        self.add_moves(state["moves"])

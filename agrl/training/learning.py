@@ -25,7 +25,9 @@ class Learning:
         settings = self._settings
         is_time = step >= settings.warmup_steps and step % settings.update_every == 0
         if is_time and (batch := self.replay.sample()) is not None:
-            self._metrics.append(self.optimiser.update(batch, step / self._budget))
+            metrics, errors = self.optimiser.update(batch, step / self._budget)
+            self._metrics.append(metrics)
+            self.replay.prioritise(errors)
         if step % settings.target_sync_every == 0:
             self.optimiser.sync_target()
 
@@ -37,6 +39,7 @@ class Learning:
             self.optimiser.grow(agent.action_set.first_primitives[known:])
         else:
             agent.renew_network()
+        if not (self._settings.transfer and self._settings.transfer_optimiser):
             self.optimiser = Optimiser(agent.learner, agent.network, self._settings)
         self.replay.relabel(agent.action_set.moves)
 

@@ -17,6 +17,7 @@ class Exploration(NamedTuple):
     epsilon: float = 0.0  # the chance that a move is random
     macro_bonus: float = 0.0  # how much likelier each macro then is than each primitive
     sample_policy: bool = False
+    weights: NDArray[Any] | None = None  # (moves,); random moves follow these, and not the bonus
 
 
 class Turn(NamedTuple):
@@ -29,15 +30,21 @@ class Turn(NamedTuple):
 
 
 class Policy:
-    """Gives an agent's moves one primitive at a time. Only a `learning` one changes the agent."""
+    """Gives an agent's moves one primitive at a time. Only a `learning` one changes the agent.
 
-    def __init__(self, agent: Agent, rng: np.random.Generator, learning: bool) -> None:
+    Abandon Ship watches `abandon_share` of the moves that the agent picks, and no random one.
+    """
+
+    def __init__(
+        self, agent: Agent, rng: np.random.Generator, learning: bool, abandon_share: float = 1.0
+    ) -> None:
         self._agent = agent
         self._rng = rng
         self._learning = learning
+        self._abandon_share = abandon_share
         self._move: int | None = None
         self._offset = 0
-        self._is_random = False
+        self._is_unwatched = False
 
     def play_step(self, episode: Episode, exploration: Exploration) -> tuple[Turn, Outcome]:
         turn = self.next_turn(episode.state, episode.mask, exploration)
@@ -70,18 +77,22 @@ class Policy:
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "move": [self._move, self._offset, self._is_random],
+            "move": [self._move, self._offset, self._is_unwatched],
             "rng": self._rng.bit_generator.state,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._move, self._offset, self._is_random = state["move"]
+        self._move, self._offset, self._is_unwatched = state["move"]
         self._rng.bit_generator.state = state["rng"]
 
     def _pick_move(self, outputs: Outputs, mask: Mask | None, exploration: Exploration) -> int:
         allowed = None if mask is None else mask[self._agent.action_set.first_primitives]
-        self._is_random = self._rng.random() < exploration.epsilon
-        if self._is_random:
+        is_random, share = self._rng.random() < exploration.epsilon, self._abandon_share
+        self._is_unwatched = is_random or (share < 1 and self._rng.random() >= share)
+        if is_random and exploration.weights is not None:
+            weights = exploration.weights if allowed is None else exploration.weights * allowed
+            return int(self._rng.choice(len(weights), p=weights / weights.sum()))
+        if is_random:
             return self._random_move(allowed, exploration.macro_bonus)
         with torch.inference_mode():
             rng = self._rng if exploration.sample_policy else None
@@ -99,7 +110,7 @@ class Policy:
 
     def _should_abandon(self, outputs: Outputs, primitive: int, mask: Mask | None) -> bool:
         agent, ship = self._agent, self._agent.abandon_ship
-        if ship is None or self._is_random:
+        if ship is None or self._is_unwatched:
             return False
         with torch.inference_mode():
             values = agent.learner.values(outputs).numpy(force=True)[0]

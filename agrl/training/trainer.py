@@ -1,7 +1,7 @@
 """Algorithm 1 of the paper, one primitive step at a time, so that it can stop between any two."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ _PARTS = ("agent", "learning", "policy", "exploration", "rounds", "greedy_episod
 
 
 class Round(NamedTuple):
-    number: int
+    number: int  # 0 for the one that takes macros from demonstrations
     step: int
     episodes: list[ScoredEpisode]  # newest first
     best: list[ScoredEpisode]  # those that the source was given
@@ -40,12 +40,17 @@ class Trainer:
     exploration: ExplorationSchedule
     rounds: RoundSchedule
     source: Source
+    demos: Sequence[Sequence[int]]
     generator: Callable[[str], np.random.Generator]
     step: int = 0
 
     def advance(self) -> Round | None:
         """Take one step, and return the round that came before it, if one did."""
-        held = self.identify_action_grammar() if self.rounds.is_due(self.step) else None
+        held = None
+        if self.step == 0 and self.demos and self.source.useful_rounds:
+            held = Round(0, 0, [], [], self._add_macros_from(self.demos, number=0))
+        elif self.rounds.is_due(self.step):
+            held = self.identify_action_grammar()
         self.gather_experience()
         return held
 
@@ -70,10 +75,8 @@ class Trainer:
         number, action_set = self.rounds.held + 1, self.agent.action_set
         scores = [episode.score for episode in episodes]
         best = [episodes[i] for i in best_indices(scores, self.source.settings.best_episodes)]
-        rng = self.generator(f"round {number}")
-        proposal = self.source.propose([episode.actions for episode in best], action_set, rng)
+        proposal = self._add_macros_from([episode.actions for episode in best], number)
         if proposal.macros:
-            self.learning.transfer(proposal.macros)
             self.exploration.try_new_macros(self.step)
         self.rounds.finish_round(self.step, needs_macros=not action_set.macros)
         return Round(number, self.step, episodes, best, proposal)
@@ -91,6 +94,14 @@ class Trainer:
                 "The environment does not replay from its seed, so a new episode starts here, "
                 "and this run will differ from an unbroken one."
             )
+
+    def _add_macros_from(self, episodes: Sequence[Sequence[int]], number: int) -> Proposal:
+        rng = self.generator(f"round {number}")
+        proposal = self.source.propose(episodes, self.agent.action_set, rng)
+        if proposal.macros:
+            self.learning.transfer(proposal.macros)
+            self.exploration.add_moves(proposal.originals or proposal.macros)
+        return proposal
 
     def _start_episode(self) -> None:
         step, greedy = self.step, self.greedy_episodes

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import ale_py
+import cv2
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -211,3 +212,15 @@ def test_a_flattened_grid_is_told_from_a_few_counters(size, first, state_size, s
     env.reset = lambda seed: (np.full(size, first, np.uint8), {})
     encoder = encoder_for(env)
     assert (encoder.state_shape, encoder.scale) == ((state_size,), scale)
+
+
+def test_without_max_pooling_a_screen_is_the_last_frame():
+    pooled, plain = (make_env("Frostbite", {}, AtariSettings(max_pool=on)) for on in (True, False))
+    for env in (pooled, plain):
+        env.reset(seed=0)
+    screens = [[env.step(5)[0][-1] for env in (pooled, plain)] for _ in range(30)]
+    assert any((first != second).any() for first, second in screens)
+    frame = cv2.resize(
+        plain.unwrapped.ale.getScreenGrayscale(), (84, 84), interpolation=cv2.INTER_AREA
+    )
+    np.testing.assert_array_equal(screens[-1][1], frame)

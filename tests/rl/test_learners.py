@@ -115,6 +115,18 @@ def test_a_correction_follows_its_first_primitive(corrections, expected):
     assert (head(torch.ones(1, 3)) - before)[0].tolist() == pytest.approx(expected, abs=1e-5)
 
 
+def test_without_an_actor_sac_follows_the_softmax_of_its_critics():
+    learner = sac(learned_actor=False, temperature=0.5)
+    values = [0.0, 0.5 * math.log(3)]
+    critics = {"critic1": values, "critic2": values}
+    network = table(now=critics, next=critics)
+    assert list(learner.heads) == ["critic1", "critic2"]
+    assert learner.preferences(network("now"), None) == pytest.approx([0, math.log(3)])
+    target = 1 + 0.5 * 0.5 * math.log(4)  # the soft value is the temperature times logsumexp
+    loss = learner.loss(network, network, BATCH)["loss"].item()
+    assert loss == pytest.approx(2 * (values[1] - target) ** 2)
+
+
 def test_sac_samples_its_policy():
     outputs, rng = {"actor": torch.tensor([[0.2, 0.8]]).log()}, np.random.default_rng(0)
     learner = sac()
@@ -192,6 +204,33 @@ def test_the_entropy_target_follows_the_number_of_actions(n_actions):
     learner = sac(entropy_target=0.75)
     learner.loss(online, online, BATCH)["loss"].backward()
     assert online.scalars["log_temperature"].grad == pytest.approx(0.25 * math.log(n_actions))
+
+
+def test_the_entropy_target_can_count_the_primitives_alone():
+    flat = dict.fromkeys(["critic1", "critic2", "actor"], [0.0] * 8)
+    online = table(now=flat, next=flat)
+    online.scalars = {"log_temperature": torch.zeros((), requires_grad=True)}
+    online.n_primitives = 2
+    sac(entropy_target=1.0, entropy_of="primitives").loss(online, online, BATCH)["loss"].backward()
+    assert online.scalars["log_temperature"].grad == pytest.approx(math.log(8) - math.log(2))
+
+
+def test_each_rows_error_is_its_value_less_its_target():
+    now = {"q": [7.0, 1.0], "critic1": [0.0, 0.0], "critic2": [0.0, 2.0], "actor": [0.0, 0.0]}
+    network = table(now=now, next={head: [4.0, 4.0] for head in now})
+    for learner in (DoubleDQN("mse", dueling=False), sac(temperature=0.0)):
+        assert learner.loss(network, network, BATCH)["errors"].tolist() == [1 - (1 + 0.5 * 4)]
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_adams_moments_can_start_again_when_macros_arrive(kept):
+    with trainer_for(short_config(overrides={"transfer_optimiser": kept})) as trainer:
+        advance(trainer, 90)
+        before = trainer.agent.network.torsos[0].layer.weight.detach().clone()
+        trainer.learning.transfer([(1, 1)])
+    assert bool(trainer.learning.optimiser.state_dict()["moments"]) == kept
+    assert torch.equal(trainer.agent.network.torsos[0].layer.weight, before)
+    assert torch.equal(trainer.learning.optimiser.target.torsos[0].layer.weight, before) != kept
 
 
 def test_the_actor_does_not_train_a_shared_torso():

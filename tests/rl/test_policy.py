@@ -113,3 +113,12 @@ def test_a_forbidden_action_is_no_reason_for_regret():
     warm(agent)
     assert turns(agent, 2)[1].abandoned == 3
     assert turns(agent, 2, mask=np.array([True, True, False]))[1].abandoned is None
+
+
+def test_abandon_ship_can_watch_only_a_share_of_the_moves():
+    agent, _ = agent_valuing([0.0, -5.0, 0.0, 1.0], macros=[(-1, 0)])
+    warm(agent)
+    policy = Policy(agent, np.random.default_rng(0), learning=False, abandon_share=0.25)
+    played = [policy.next_turn(STATE, None, GREEDY) for _ in range(3_000)]
+    abandoned = sum(turn.abandoned is not None for turn in played)
+    assert abandoned / sum(turn.offset == 0 for turn in played) == pytest.approx(0.25, abs=0.03)

@@ -30,7 +30,7 @@ def test_classes(unbroken):
     assert [name for name in dir(agent.policy()) if name[0] != "_"] == ["reset"]
     assert " ".join(field.name for field in dataclasses.fields(agrl.Config)) == (
         "env agent preset macros steps seed eval_episodes device out rounds hindsight "
-        "balanced_replay abandon_z transfer torso init overrides"
+        "balanced_replay abandon_z transfer torso init demos overrides"
     )
 
 
@@ -62,7 +62,7 @@ def test_signatures(function, expected):
         (
             agrl_command,
             "train",
-            "abandon-z agent balanced-replay device eval-episodes hindsight init macros "
+            "abandon-z agent balanced-replay demos device eval-episodes hindsight init macros "
             "no-balanced-replay no-hindsight no-transfer out preset rounds seed set steps torso "
             "transfer",
         ),
@@ -71,7 +71,7 @@ def test_signatures(function, expected):
         (
             agrl_command,
             "sweep",
-            "agent device dry-run env macros out preset ray seed set steps table workers",
+            "agent demos device dry-run env macros out preset ray seed set steps table workers",
         ),
         (agrl_command, "discover", "html max-length max-macros output"),
         (agrl_command, "report", "out"),

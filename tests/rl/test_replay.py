@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from agrl.config.settings import ReplaySettings
 from agrl.learning.learners.protocol import Batch
 from agrl.learning.replay.buffer import Replay
+from agrl.learning.replay.priorities import Priorities
 from agrl.learning.replay.steps import Shapes
 from agrl.macros.action_set import ActionSet
 
@@ -206,6 +207,40 @@ def test_a_plain_batch_follows_the_rows():
     )
 
 
+def test_a_step_is_drawn_by_its_error_and_then_any_of_its_rows():
+    priorities, rng = Priorities(capacity=600, exponent=0.5), np.random.default_rng(0)
+    priorities.forget_rows(n_moves=2)
+    priorities.add(moves=np.array([0, 0, 1, 0]), starts=np.array([5, 300, 300, 599]))
+    priorities.update(np.array([5, 300, 599]), np.array([1.0, -16.0, 9.0]))
+    priorities.drop_before(6)
+    priorities.add(moves=np.array([1]), starts=np.array([605]))  # in the place of slot 5
+    counts = Counter(zip(*priorities.draw(22_000, rng), strict=True))
+    shares = {row: 11 * count / 22_000 for row, count in counts.items()}
+    assert shares == pytest.approx({(0, 300): 2, (1, 300): 2, (0, 599): 3, (1, 605): 4}, abs=0.12)
+
+
+def test_a_floor_is_the_real_return_to_the_end_of_a_life_and_a_time_limit_gives_none():
+    tape = Tape([], gamma=0.5, return_floor=True, clip_rewards=False)
+    for reward, terminal in [(1, False), (4, True), (0, False), (8, True), (5, False)]:
+        tape.play(0, [reward], terminal)
+    tape.rows()
+    batch = tape.replay.sample()
+    floors = dict(
+        zip(batch.observation[..., -1].ravel().tolist(), batch.floor.tolist(), strict=True)
+    )
+    assert floors == {0: 3, 1: 4, 2: 4, 3: 8, 4: -np.inf}
+    ones = torch.ones(2)
+    lifted = Batch(None, None, ones, ones, None, floor=torch.tensor([3, -np.inf]))
+    assert lifted.targets(ones).tolist() == [3, 2]
+
+
+def test_replay_favours_the_steps_that_were_most_wrong():
+    replay = lopsided(priority_exponent=1.0, batch_size=5000)
+    batch = replay.sample()
+    replay.prioritise(np.where(batch.action == 2, 92.0, 1.0).astype(np.float32))
+    assert np.mean(replay.sample().action == 2) == pytest.approx(0.5, abs=0.03)
+
+
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 10**6),
@@ -213,12 +248,17 @@ def test_a_plain_batch_follows_the_rows():
     hindsight=st.booleans(),
     n_step=st.sampled_from([1, 3]),
     masks=st.booleans(),
+    priority=st.sampled_from([0, 0.6]),
 )
-def test_rows_agree_with_brute_force_as_the_ring_wraps(seed, capacity, hindsight, n_step, masks):
+def test_rows_agree_with_brute_force_as_the_ring_wraps(
+    seed, capacity, hindsight, n_step, masks, priority
+):
     """No row mixes old and new steps, or two episodes, and none is missing."""
     macros = [(0, 0), (0, 1, 0), (1, 1, 1, 1, 0)]
     changes = {"hindsight": hindsight, "n_step": n_step, "replay_size": capacity}
-    tape = Tape(macros, gamma=0.5, **changes)  # halves are exact in floating point
+    tape = Tape(
+        macros, gamma=0.5, priority_exponent=priority, **changes
+    )  # halves are exact in floating point
     rng = np.random.default_rng(seed)
     forbidden = None
     while tape.frames < 120:

@@ -74,7 +74,8 @@ def test_a_checkpoint_is_restored_whole(stored):
         assert batch.discount.tolist() == pytest.approx(expected["batch_discounts"])
         # The target network is in the first loss, and Adam's moments are in the second.
         losses = [
-            trainer.learning.optimiser.update(batch, trainer.step / 360)["loss"] for _ in range(2)
+            trainer.learning.optimiser.update(batch, trainer.step / 360)[0]["loss"]
+            for _ in range(2)
         ]
         assert losses == pytest.approx(expected["losses"], rel=1e-4)
 

@@ -34,4 +34,8 @@ class DoubleDQN:
             choices = masked(online(after)["q"], batch.next_mask)
             targets = batch.targets(double_q_value(choices, target(after)["q"]))
         values = batch.chosen(online(batch.observation)["q"])
-        return {"loss": self._error(values, targets), "value": values.mean()}
+        return {
+            "loss": self._error(values, targets),
+            "value": values.mean(),
+            "errors": values - targets,
+        }

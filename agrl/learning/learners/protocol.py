@@ -21,9 +21,11 @@ class Batch(NamedTuple):
     next_observation: Tensor  # (batch, *state_shape)
     mask: Tensor | None = None  # (batch, moves), true where allowed
     next_mask: Tensor | None = None
+    floor: Tensor | None = None  # (batch,)
 
     def targets(self, next_values: Tensor) -> Tensor:
-        return self.reward + self.discount * next_values
+        targets = self.reward + self.discount * next_values
+        return targets if self.floor is None else targets.maximum(self.floor)
 
     def chosen(self, values: Tensor) -> Tensor:
         """From values (batch, moves), those of the moves taken, (batch,)."""
@@ -43,7 +45,7 @@ class Learner(Protocol):
         """(moves,) for one state. The highest is played; with a generator, it may explore."""
 
     def loss(self, online: Network, target: Network, batch: Batch) -> dict[str, Tensor]:
-        """The number to minimise, as `loss`, and any others that are worth logging."""
+        """`loss`, to minimise; each row's error, as `errors`; and any numbers worth logging."""
 
 
 def masked(outputs: Tensor, mask: Tensor | None) -> Tensor:

@@ -22,8 +22,9 @@ def soft_value(log_policy: Tensor, values: Tensor, temperature: Tensor | float) 
     return (log_policy.exp() * (values - temperature * log_policy)).sum(dim=1)
 
 
-def _largest_entropy(log_policy: Tensor, mask: Tensor | None) -> Tensor | float:
-    return math.log(log_policy.shape[1]) if mask is None else mask.sum(dim=1).log().mean()
+def _largest_entropy(n_moves: int, mask: Tensor | None) -> Tensor | float:
+    """Of a choice among the first `n_moves`."""
+    return math.log(n_moves) if mask is None else mask[:, :n_moves].sum(dim=1).log().mean()
 
 
 class SoftActorCritic:
@@ -32,8 +33,9 @@ class SoftActorCritic:
         self.heads = {
             "critic1": HeadSpec(torso=0, dueling=dueling),
             "critic2": HeadSpec(torso=0 if shared else 1, dueling=dueling),
-            "actor": HeadSpec(torso=0 if shared else 2, trains_torso=not shared),
         }
+        if settings.learned_actor:
+            self.heads["actor"] = HeadSpec(torso=0 if shared else 2, trains_torso=not shared)
         self.scalars: dict[str, float] = {}
         if settings.entropy_target is not None:
             self.scalars["log_temperature"] = math.log(settings.temperature)
@@ -44,7 +46,7 @@ class SoftActorCritic:
         return outputs["critic1"]
 
     def preferences(self, outputs: Outputs, rng: np.random.Generator | None) -> NDArray[Any]:
-        logits = outputs["actor"][0].numpy(force=True)
+        logits = self._logits(outputs)[0].numpy(force=True)
         # The largest logit after Gumbel noise is a draw from the softmax.
         return logits if rng is None else logits + rng.gumbel(size=len(logits))
 
@@ -54,7 +56,7 @@ class SoftActorCritic:
             after = target(batch.next_observation)
             # With a shared torso, the target network's actor costs no further pass through one.
             next_actor = after if self._settings.target_actor else online(batch.next_observation)
-            next_log_policy = masked(next_actor["actor"], batch.next_mask).log_softmax(dim=1)
+            next_log_policy = masked(self._logits(next_actor), batch.next_mask).log_softmax(dim=1)
             next_values = self._combine(after["critic1"], after["critic2"])
             targets = batch.targets(soft_value(next_log_policy, next_values, temperature))
 
@@ -63,13 +65,17 @@ class SoftActorCritic:
         error = self._error
         critic_loss = error(batch.chosen(first), targets) + error(batch.chosen(second), targets)
 
-        log_policy = masked(now["actor"], batch.mask).log_softmax(dim=1)
+        log_policy = masked(self._logits(now), batch.mask).log_softmax(dim=1)
         values = self._combine(first.detach(), second.detach())
-        loss = critic_loss + self._actor_loss(log_policy, values, temperature, batch.mask).mean()
+        loss = critic_loss
+        if self._settings.learned_actor:
+            loss = loss + self._actor_loss(log_policy, values, temperature, batch.mask).mean()
 
         entropy = torch.special.entr(log_policy.detach().exp()).sum(dim=1).mean()
         if self._settings.entropy_target is not None:
-            wanted = self._settings.entropy_target * _largest_entropy(log_policy, batch.mask)
+            of_all = self._settings.entropy_of == "moves"
+            n_moves = log_policy.shape[1] if of_all else online.n_primitives
+            wanted = self._settings.entropy_target * _largest_entropy(n_moves, batch.mask)
             loss = loss + online.scalars["log_temperature"] * (entropy - wanted)
         return {
             "loss": loss,
@@ -77,6 +83,7 @@ class SoftActorCritic:
             "value": batch.chosen(values).mean(),
             "entropy": entropy,
             "temperature": temperature,
+            "errors": batch.chosen(values) - targets,
         }
 
     def _actor_loss(
@@ -93,6 +100,13 @@ class SoftActorCritic:
         advantages = values - values.amax(dim=1, keepdim=True)
         best_policy = (advantages / temperature.clamp(min=_LEAST_TEMPERATURE)).softmax(dim=1)
         return -(best_policy * log_policy).sum(dim=1)
+
+    def _logits(self, outputs: Outputs) -> Tensor:
+        """Without an actor, the policy is the one that an actor would learn to be."""
+        if self._settings.learned_actor:
+            return outputs["actor"]
+        values = self._combine(outputs["critic1"], outputs["critic2"]).detach()
+        return values / max(self._settings.temperature, _LEAST_TEMPERATURE)
 
     def _temperature(self, network: Network) -> Tensor:
         if self._settings.entropy_target is None:

@@ -32,7 +32,7 @@ class Network(nn.Module):
         settings: NetworkSettings,
     ) -> None:
         super().__init__()
-        self.specs = dict(specs)
+        self.specs, self.n_primitives = dict(specs), n_primitives
         torsos = [make_torso() for _ in range(1 + max(spec.torso for spec in specs.values()))]
         heads = {
             name: Head(torsos[spec.torso].n_features, n_primitives, spec.dueling, settings)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 import grammar
 from agrl.config.settings import ReplaySettings
 from agrl.envs.actions import Macro, Mask
+from agrl.learning.replay.priorities import Priorities
+from agrl.learning.replay.returns import ReturnFloors
 from agrl.learning.replay.rows import RowIndex
 from agrl.learning.replay.steps import Indices, Shapes, StepRing
 
@@ -24,6 +26,7 @@ class Transitions(NamedTuple):
     next_observation: NDArray[Any]  # (batch, *state)
     mask: Mask | None  # (batch, moves), or None if all are allowed
     next_mask: Mask | None
+    floor: NDArray[np.float32] | None  # (batch,), the least that a target may be
 
 
 class Replay:
@@ -48,6 +51,11 @@ class Replay:
         self._indexed = 0  # every row that ends before this slot is in the index
         self._taken = np.zeros(self.steps.capacity, np.int32)  # by the decision at each slot
         self._has_masks = False
+        self._priorities = None
+        if settings.priority_exponent and not settings.balanced_replay:
+            self._priorities = Priorities(self.steps.capacity, settings.priority_exponent)
+        self._drawn = np.zeros(0, np.int64)  # the starts of the last batch
+        self._floors = ReturnFloors(self.steps, settings.gamma) if settings.return_floor else None
         self.relabel(moves)
 
     @staticmethod
@@ -57,6 +65,8 @@ class Replay:
 
     def start_episode(self, state: NDArray[Any], mask: Mask | None = None) -> None:
         self.steps.append(state, first=True, forbidden=self._forbidden(mask))
+        if self._floors:
+            self._floors.note_newest_slot()
 
     def add(
         self,
@@ -78,6 +88,8 @@ class Replay:
             offset=offset,
             forbidden=self._forbidden(next_mask),
         )
+        if self._floors:
+            self._floors.note_newest_slot()
 
     def relabel(self, moves: Sequence[Macro]) -> None:
         """Index the stored steps afresh, for an action set that has grown."""
@@ -86,12 +98,17 @@ class Replay:
         self._primitives = np.concatenate(moves, dtype=np.int32)  # all moves, end to end
         self._firsts = self._lengths.cumsum() - self._lengths  # where each begins in that
         self._rows = RowIndex(len(moves), self.steps.capacity)
+        if self._priorities:
+            self._priorities.drop_before(self.steps.oldest)
+            self._priorities.forget_rows(len(moves))
         for start in range(self.steps.oldest, self._indexed, _RELABEL_CHUNK):
             self._index(start, min(start + _RELABEL_CHUNK, self._indexed))
 
     def sample(self) -> Transitions | None:
         """A full batch, or None while there is no row."""
         self._rows.drop_before(self.steps.oldest)
+        if self._priorities:
+            self._priorities.drop_before(self.steps.oldest)
         # Only the next slot shows whether a move ended, so the newest slot is not indexed yet.
         ready = self.steps.written - 1
         if ready - self._indexed >= (_INDEX_EVERY if self._rows.counts.any() else 1):
@@ -101,16 +118,33 @@ class Replay:
             return None
         balanced = self._settings.balanced_replay and self._lengths.max() > 1
         draw = self._rows.draw_balanced if balanced else self._rows.draw_uniform
-        return self._transitions(*draw(self._settings.batch_size, self._rng))
+        if self._priorities:
+            draw = self._priorities.draw
+        moves, self._drawn = draw(self._settings.batch_size, self._rng)
+        return self._transitions(moves, self._drawn)
+
+    def prioritise(self, errors: NDArray[np.float32]) -> None:
+        """Note the errors of the last batch, (batch,)."""
+        if self._priorities:
+            self._priorities.update(self._drawn, errors)
 
     def state_dict(self) -> dict[str, Any]:
         """All but the steps, which a checkpoint saves piece by piece and puts back first."""
-        rng = self._rng.bit_generator.state
-        return {"indexed": self._indexed, "has_masks": self._has_masks, "rng": rng}
+        return {
+            "indexed": self._indexed,
+            "has_masks": self._has_masks,
+            "priorities": self._priorities and self._priorities.state_dict(),
+            "floors": self._floors and self._floors.state_dict(),
+            "rng": self._rng.bit_generator.state,
+        }
 
     def load_state_dict(self, state: dict[str, Any], moves: Sequence[Macro]) -> None:
         self._indexed, self._has_masks = state["indexed"], state["has_masks"]
         self._rng.bit_generator.state = state["rng"]
+        if self._priorities:
+            self._priorities.load_state_dict(state["priorities"])
+        if self._floors:
+            self._floors.load_state_dict(state["floors"])
         self.relabel(moves)
 
     def _forbidden(self, mask: Mask | None) -> Mask | bool:
@@ -131,10 +165,15 @@ class Replay:
             keep &= stopped & (taken < self._lengths[moves])
             matched_moves, matched_starts = self._matches(start, stop)
             moves = np.concatenate([moves[keep], matched_moves])
-            self._rows.add(moves, np.concatenate([starts[keep], matched_starts]))
+            self._add_rows(moves, np.concatenate([starts[keep], matched_starts]))
         else:
             self._taken[starts[keep] % steps.capacity] = taken[keep]
-            self._rows.add(moves[keep], starts[keep])
+            self._add_rows(moves[keep], starts[keep])
+
+    def _add_rows(self, moves: Indices, starts: Indices) -> None:
+        self._rows.add(moves, starts)
+        if self._priorities:
+            self._priorities.add(moves, starts)
 
     def _matches(self, start: int, stop: int) -> tuple[Indices, Indices]:
         steps = self.steps
@@ -200,6 +239,7 @@ class Replay:
             next_observation=steps.states(starts + spans),
             mask=self._allowed_moves(starts),
             next_mask=self._allowed_moves(starts + spans),
+            floor=self._floors.at(starts) if self._floors else None,
         )
 
 

@@ -18,11 +18,11 @@ class ScrambledMacros(MinedMacros):
     ) -> Proposal:
         mined = super().propose(episodes, action_set, rng)
         known, values = set(action_set), action_set.values
-        drawn: list[Macro] = []
+        drawn: dict[Macro, Macro] = {}
         for macro in mined.macros:
             for _ in range(_DRAWS):
                 candidate = tuple(rng.integers(values.start, values.stop, len(macro)).tolist())
                 if candidate not in known and candidate not in drawn:
-                    drawn.append(candidate)
+                    drawn[candidate] = macro
                     break
-        return Proposal(drawn, mined.grammar)
+        return Proposal(list(drawn), mined.grammar, originals=list(drawn.values()))

@@ -14,6 +14,7 @@ from agrl.macros.discovery import ActionGrammar
 class Proposal(NamedTuple):
     macros: list[Macro]  # none of them in the action set yet
     grammar: ActionGrammar | None = None  # the one that they came from
+    originals: list[Macro] | None = None  # the macros that they stand in for, if they are scrambled
 
 
 class Source:

@@ -8,7 +8,7 @@ from agrl.errors import InputError, suggestion
 from agrl.study.spelling import decode
 
 VERSION = 1
-KEYS = ("env", "agent", "preset", "macros", "steps", "seed", "device", "torso")
+KEYS = ("env", "agent", "preset", "macros", "steps", "seed", "device", "torso", "demos")
 SETTING = "set."
 
 # The values to try for each key. A key is one of KEYS, or SETTING and then a key of `--set`.

@@ -1,0 +1,70 @@
+"""Prioritised replay, with a priority for each step that rows start at."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agrl.learning.replay.steps import Indices
+
+_BLOCK = 256  # slots; a draw picks a block by its sum, and then a slot within it
+_LEAST_ERROR = 1e-3  # so that no step is left out for good
+
+
+class Priorities:
+    """Draws a slot by its last error to the power `exponent`, and then any of its rows."""
+
+    def __init__(self, capacity: int, exponent: float) -> None:
+        self._capacity, self._exponent = capacity, exponent
+        self._blocks = np.zeros((-(-capacity // _BLOCK), _BLOCK))
+        self._sums = np.zeros(len(self._blocks))
+        self._highest = 1.0  # a new slot gets this, so that it is soon drawn
+        self._oldest = 0
+        self.forget_rows(n_moves=0)
+
+    def forget_rows(self, n_moves: int) -> None:
+        """The slots keep their priorities, for rows that are about to be added again."""
+        self._has_row = np.zeros((self._capacity, n_moves), bool)
+
+    def add(self, moves: Indices, starts: Indices) -> None:
+        positions = starts % self._capacity
+        self._has_row[positions, moves] = True
+        self._set(positions[self._blocks.flat[positions] == 0], self._highest)
+
+    def drop_before(self, slot: int) -> None:
+        positions = np.arange(self._oldest, slot) % self._capacity
+        self._has_row[positions] = False
+        self._set(positions, 0.0)
+        self._oldest = slot
+
+    def draw(self, size: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
+        """Moves and starts, each (size,)."""
+        blocks = _draw_columns(self._sums[np.newaxis], rng.random(size))
+        positions = blocks * _BLOCK + _draw_columns(self._blocks[blocks], rng.random(size))
+        moves = _draw_columns(self._has_row[positions], rng.random(size))
+        return moves, self._oldest + (positions - self._oldest) % self._capacity
+
+    def update(self, starts: Indices, errors: NDArray[Any]) -> None:
+        priorities = (np.abs(errors, dtype=np.float64) + _LEAST_ERROR) ** self._exponent
+        self._set(starts % self._capacity, priorities)
+        self._highest = max(self._highest, float(priorities.max()))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"blocks": self._blocks, "highest": self._highest, "oldest": self._oldest}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._blocks[:] = state["blocks"]
+        self._highest, self._oldest = state["highest"], state["oldest"]
+        self._sums = self._blocks.sum(axis=1)
+
+    def _set(self, positions: Indices, priorities: NDArray[Any] | float) -> None:
+        self._blocks.flat[positions] = priorities
+        blocks = np.unique(positions // _BLOCK)
+        self._sums[blocks] = self._blocks[blocks].sum(axis=1)
+
+
+def _draw_columns(weights: NDArray[Any], uniform: NDArray[Any]) -> Indices:
+    """For each number in [0, 1), a column in proportion to the weights, (n, k) or (1, k)."""
+    ends = weights.cumsum(axis=1)
+    columns: Indices = (ends > uniform[:, np.newaxis] * ends[:, -1:]).argmax(axis=1)
+    return columns
