@@ -44,7 +44,8 @@ def resolve(config: Config) -> Plan:
     def actions() -> Actions:
         maker = config.env if callable(config.env) else env
         with make_env(maker, env_arguments, settings.atari) as probe:
-            return actions_of(probe)
+            found = actions_of(probe)
+        return found
 
     source, fixed_macros = FIXED, tuple[Macro, ...]()
     if isinstance(config.macros, str) and config.macros in SOURCES:
