@@ -1,24 +1,20 @@
 """The entry points: sequences in, a Grammar out."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal
 
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import Bodies, Int32s, without_rules
-from grammar._core.pairs import replace_pairs
-from grammar._core.priorities import MostFrequent, MostSaving
+from grammar._core.bodies import Bodies, Int32s
 from grammar._core.sequitur import Builder
 from grammar.alphabet import Alphabet, Kind, Spelling, common_kind
+from grammar.inducing.mdl import minimise
+from grammar.inducing.methods import METHODS, Method
+from grammar.inducing.pruning import keep_repeated
 from grammar.inputs import check_total, each_sequence, whole_number
-from grammar.mdl import minimise
-from grammar.model import Grammar
-from grammar.pruning import keep_repeated, keep_shared
-
-Method = Literal["sequitur", "repair", "iggi"]
+from grammar.model import Grammar, grammar_of
 
 
 def induce(
@@ -92,7 +88,7 @@ class Sequitur:
         with self._exclusive():
             bodies = self._builder.bodies(self._is_open)
             spelling = Spelling(self._alphabet.tokens, self._kind)
-        return Grammar._of(_regularise(derivation.rewrite(bodies), k, mdl), spelling)
+        return grammar_of(_regularise(derivation.rewrite(bodies), k, mdl), spelling)
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
@@ -107,34 +103,11 @@ class Sequitur:
             self._lock.release()
 
 
-def _sequitur(n_terminals: int, sequences: list[Int32s]) -> Bodies:
-    builder = Builder()
-    for codes in sequences:
-        builder.extend(codes)
-        builder.end_sequence()
-    return derivation.rewrite(builder.bodies(False))
-
-
-def _repair(n_terminals: int, sequences: list[Int32s]) -> Bodies:
-    return keep_shared(replace_pairs(without_rules(n_terminals, sequences), MostFrequent()))
-
-
-def _iggi(n_terminals: int, sequences: list[Int32s]) -> Bodies:
-    return derivation.rewrite(replace_pairs(without_rules(n_terminals, sequences), MostSaving()))
-
-
-_METHODS: dict[str, Callable[[int, list[Int32s]], Bodies]] = {
-    "sequitur": _sequitur,
-    "repair": _repair,
-    "iggi": _iggi,
-}
-
-
 def _induce(
     sequences: Iterable[object], method: str, k: int, mdl: bool, *, name_culprit: bool
 ) -> Grammar:
-    if not isinstance(method, str) or method not in _METHODS:
-        raise ValueError(f"method must be one of {', '.join(map(repr, _METHODS))}, not {method!r}")
+    if not isinstance(method, str) or method not in METHODS:
+        raise ValueError(f"method must be one of {', '.join(map(repr, METHODS))}, not {method!r}")
     k = _check_regularisers(k, mdl)
     alphabet = Alphabet()
     encoded: list[Int32s] = []
@@ -152,8 +125,8 @@ def _induce(
         kind = common_kind(kind, own_kind) if encoded else own_kind
         encoded.append(codes)
         total += len(codes) + 1
-    bodies = _METHODS[method](len(alphabet.tokens), encoded)
-    return Grammar._of(_regularise(bodies, k, mdl), Spelling(alphabet.tokens, kind))
+    bodies = METHODS[method](len(alphabet.tokens), encoded)
+    return grammar_of(_regularise(bodies, k, mdl), Spelling(alphabet.tokens, kind))
 
 
 def _check_regularisers(k: int, mdl: bool) -> int:

@@ -10,95 +10,90 @@ from typing import Any
 
 import numpy as np
 
-from grammar import recoding
 from grammar._core.bodies import Bodies, Floats, Int64s
 from grammar.alphabet import Spelling
-from grammar.facts import Facts
 from grammar.inputs import NotAToken, as_sequence, whole_number
+from grammar.lazy import LazySequence, position
+from grammar.parsing import recoding
+from grammar.parsing.parser import UNKNOWN
 from grammar.render import dot, html
 from grammar.render.quoting import printable
 from grammar.render.text import Printer
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
-from grammar.views import LazySequence, position
+from grammar.view import GrammarView
 
 
 class Grammar:
     """Rules, and a start body for each input sequence. `induce` and `load` make these."""
 
-    _bodies: Bodies
-    _spelling: Spelling
-    _facts: Facts
+    _view: GrammarView
 
     def __init__(self) -> None:
         raise TypeError("a Grammar comes from grammar.induce, induce_many, Sequitur or load")
 
-    @classmethod
-    def _of(cls, bodies: Bodies, spelling: Spelling) -> Grammar:
-        """Wrap arrays that are known to be sound, numbered as `derivation.rewrite` does."""
-        self = cls.__new__(cls)
-        self._hold(bodies, spelling)
-        return self
-
-    def _hold(self, bodies: Bodies, spelling: Spelling) -> None:
-        self._bodies, self._spelling, self._facts = bodies, spelling, Facts(bodies)
-
     @property
     def rules(self) -> Sequence[Rule]:
         """The rules by id. A rule's body names only earlier rules."""
-        return LazySequence(self._bodies.n_rules, lambda id: Rule._of(self, id), "rule")
+        return LazySequence(self._view.bodies.n_rules, lambda id: Rule._of(self, id), "rule")
 
     @property
     def starts(self) -> Sequence[tuple[Any, ...]]:
         """For each input sequence, the tokens and rules that it is written with."""
-        first = self._bodies.n_rules
-        return LazySequence(self._bodies.n_starts, lambda i: self._body(first + i), "sequence")
+        first = self._view.bodies.n_rules
+        return LazySequence(self._view.bodies.n_starts, lambda i: self._body(first + i), "sequence")
 
     @property
     def size(self) -> int:
         """The symbols in all bodies, start bodies included."""
-        return len(self._bodies.symbols)
+        return len(self._view.bodies.symbols)
 
     @property
     def bits(self) -> float:
         """The description length: the entropy of all bodies, each with an end marker."""
-        return self._facts.bits
+        return self._view.bits
 
     @property
     def flat_bits(self) -> float:
         """The description length of the input with no rules."""
-        return self._facts.flat_bits
+        return self._view.flat_bits
 
     @property
     def sequence_bits(self) -> Floats:
         """What each start body and its end marker cost. High, for its length, means unusual."""
-        return self._facts.sequence_bits
+        return self._view.sequence_bits
 
     def expand(self, index: int | None = None) -> Any:
         """The input again, or with several sequences, the one at `index`."""
-        n_starts = self._bodies.n_starts
+        n_starts = self._view.bodies.n_starts
         if index is None and n_starts != 1:
             raise ValueError(f"this grammar has {n_starts:,} sequences; name one with expand(i)")
         start = 0 if index is None else position(index, n_starts, "sequence")
-        return self._expand(self._bodies.n_rules + start)
+        return self._expand(self._view.bodies.n_rules + start)
 
     def top(
         self, n: int = 10, *, max_length: int | None = None, min_support: int = 1
     ) -> list[Rule]:
         """The `n` best rules: by `bits_saved`, then `count * length`, then id."""
         n = whole_number(n, "n", minimum=0)
-        facts = self._facts
-        ids = np.arange(self._bodies.n_rules)
+        view = self._view
+        ids = view.by_bits_saved
         if max_length is not None:
-            ids = ids[facts.lengths[ids] <= whole_number(max_length, "max_length", minimum=0)]
+            ids = ids[view.lengths[ids] <= whole_number(max_length, "max_length", minimum=0)]
         if whole_number(min_support, "min_support", minimum=0) > 1:
-            ids = ids[facts.support[ids] >= min_support]
-        ranking = np.lexsort((-facts.counts[ids] * facts.lengths[ids], -facts.bits_saved[ids]))
-        return [Rule._of(self, id) for id in ids[ranking[:n]].tolist()]
+            ids = ids[view.support[ids] >= min_support]
+        return [Rule._of(self, id) for id in ids[:n].tolist()]
 
     def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
         """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""
-        return recoding.encode(sequence, self._spelling, self._facts, self._symbol)
+        coded, unknown = recoding.code_one(sequence, self._view.spelling)
+        places = (
+            coded.symbols[coded.symbols >= self._view.bodies.n_terminals]
+            - self._view.bodies.n_terminals
+        )
+        strangers = map(unknown.__getitem__, places.tolist())
+        symbols, _ = self._view.parser.fewest_symbols(coded)
+        return [next(strangers) if s == UNKNOWN else self._symbol(s) for s in symbols.tolist()]
 
     def decode(self, symbols: Iterable[Any]) -> Any:
         """Expand tokens and rules of this grammar: the inverse of `encode`."""
@@ -111,29 +106,31 @@ class Grammar:
         ids = np.array([rule.id for rule in rules], np.int32)
         tokens = [symbol for symbol in listed if not isinstance(symbol, Rule)]
         return recoding.decode(
-            tokens, ids, is_rule, self._spelling, self._bodies, self._facts.lengths
+            tokens, ids, is_rule, self._view.spelling, self._view.bodies, self._view.lengths
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON for `grammar.load`. If that fails, a file already there stays as it was."""
-        write_atomically(path, document.serialise(document.Document(self._bodies, self._spelling)))
+        write_atomically(
+            path, document.serialise(document.Document(self._view.bodies, self._view.spelling))
+        )
 
     def to_dot(self) -> str:
         """The rules as a graph in Graphviz's DOT language."""
-        return dot.graph(self._bodies, self._spelling)
+        return dot.graph(self._view)
 
     def to_html(self) -> str:
         """A self-contained page: the rules ranked, and the input with the rules drawn over it."""
-        return html.page(self)
+        return html.page(self._view)
 
     def _repr_html_(self) -> str:
-        return html.notebook_view(self)
+        return html.notebook_view(self._view)
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickling.to_state(self._bodies, self._spelling)
+        return pickling.to_state(self._view.bodies, self._view.spelling)
 
     def __setstate__(self, state: object) -> None:
-        self._hold(*pickling.from_state(state))
+        self._view = GrammarView(*pickling.from_state(state))
 
     def __deepcopy__(self, memo: object) -> Grammar:
         return self  # it is immutable, and copies of its tokens might not equal them
@@ -143,17 +140,17 @@ class Grammar:
         if not isinstance(other, Grammar):
             return NotImplemented
         return self is other or (
-            self._bodies.n_rules == other._bodies.n_rules
-            and self._spelling.tokens == other._spelling.tokens
-            and np.array_equal(self._bodies.offsets, other._bodies.offsets)
-            and np.array_equal(self._bodies.symbols, other._bodies.symbols)
+            self._view.bodies.n_rules == other._view.bodies.n_rules
+            and self._view.spelling.tokens == other._view.spelling.tokens
+            and np.array_equal(self._view.bodies.offsets, other._view.bodies.offsets)
+            and np.array_equal(self._view.bodies.symbols, other._view.bodies.symbols)
         )
 
     def __hash__(self) -> int:
-        return hash((self._bodies.n_terminals, self._bodies.n_rules, self.size))
+        return hash((self._view.bodies.n_terminals, self._view.bodies.n_rules, self.size))
 
     def __repr__(self) -> str:
-        bodies = self._bodies
+        bodies = self._view.bodies
         return f"<Grammar: sequences={bodies.n_starts}, rules={bodies.n_rules}, size={self.size}>"
 
     def __str__(self) -> str:
@@ -162,16 +159,16 @@ class Grammar:
 
     @cached_property
     def _printer(self) -> Printer:
-        return Printer(self._bodies, self._spelling)
+        return Printer(self._view)
 
     def _expand(self, body: int) -> Any:
-        return self._spelling.spell(self._facts.expansion(body))
+        return self._view.spelling.spell(self._view.expansion(body))
 
     def _body(self, body: int) -> tuple[Any, ...]:
-        return tuple(map(self._symbol, self._bodies.body(body).tolist()))
+        return tuple(map(self._symbol, self._view.bodies.body(body).tolist()))
 
     def _symbol(self, symbol: int) -> Any:
-        tokens = self._spelling.tokens
+        tokens = self._view.spelling.tokens
         return tokens[symbol] if symbol < len(tokens) else Rule._of(self, symbol - len(tokens))
 
 
@@ -204,22 +201,22 @@ class Rule(NotAToken):
     @property
     def length(self) -> int:
         """The tokens in the rule's expansion."""
-        return int(self._grammar._facts.lengths[self._id])
+        return int(self._grammar._view.lengths[self._id])
 
     @property
     def count(self) -> int:
         """The times that the derivation of the input uses the rule."""
-        return int(self._grammar._facts.counts[self._id])
+        return int(self._grammar._view.rule_counts[self._id])
 
     @property
     def support(self) -> int:
         """The input sequences that contain the expansion anywhere, however they were parsed."""
-        return int(self._grammar._facts.support[self._id])
+        return int(self._grammar._view.support[self._id])
 
     @property
     def bits_saved(self) -> float:
         """What `Grammar.bits` would rise by if this rule alone were inlined."""
-        return float(self._grammar._facts.bits_saved[self._id])
+        return float(self._grammar._view.bits_saved[self._id])
 
     def expand(self) -> Any:
         """The rule's tokens, as the same kind of sequence as the input."""
@@ -227,7 +224,7 @@ class Rule(NotAToken):
 
     def occurrences(self, *, anywhere: bool = False) -> Int64s:
         """Sorted rows of (sequence, start, stop): the rule's uses, or `anywhere` every match."""
-        return self._grammar._facts.occurrences(self._id, anywhere=anywhere)
+        return self._grammar._view.occurrences(self._id, anywhere=anywhere)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rule):
@@ -257,4 +254,16 @@ class Rule(NotAToken):
 def load(path: str | os.PathLike[str]) -> Grammar:
     """Read a file made by `Grammar.save` or `grammar induce --output`, and check all of it."""
     saved = document.parse(Path(path).read_bytes(), printable(os.fspath(path)))
-    return Grammar._of(saved.bodies, saved.spelling)
+    return grammar_of(saved.bodies, saved.spelling)
+
+
+def grammar_of(bodies: Bodies, spelling: Spelling) -> Grammar:
+    """Wrap arrays that are known to be sound, numbered as `derivation.rewrite` does."""
+    grammar = Grammar.__new__(Grammar)
+    grammar._view = GrammarView(bodies, spelling)
+    return grammar
+
+
+def view_of(grammar: Grammar) -> GrammarView:
+    """The arrays behind a grammar, for the rest of the package."""
+    return grammar._view

@@ -33,6 +33,10 @@ class Bodies(NamedTuple):
     def body(self, index: int) -> Int32s:
         return self.symbols[self.offsets[index] : self.offsets[index + 1]]
 
+    def uses(self) -> Int64s:
+        """How often each terminal and each rule stands in a body."""
+        return np.bincount(self.symbols, minlength=self.n_terminals + self.n_rules)
+
 
 def without_rules(n_terminals: int, sequences: list[Int32s]) -> Bodies:
     """The grammar whose start bodies are the sequences themselves."""

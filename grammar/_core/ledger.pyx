@@ -6,7 +6,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from .buffers cimport Vector, pop, push, tick
-from .entropy cimport min_gain, weigh, weigh_change
+from .entropy cimport min_gain, rule_gain, symbol_gain, symbols_saved
 
 
 @cython.final
@@ -110,14 +110,16 @@ cdef class Ledger:
         return length
 
     cdef double _saving(self, Py_ssize_t rule, int64_t length) noexcept nogil:
-        cdef int64_t uses = self._uses_of(rule)
-        cdef double saved = weigh_change(self.n_written, (uses - 1) * length - uses - 1)
+        cdef int64_t uses = self._uses_of(rule), n_in_body
+        cdef int64_t n_written = self.n_written + symbols_saved(uses, length)
+        cdef double saved = rule_gain(n_written, self.n_bodies - 1, uses, length)
         cdef Py_ssize_t i
         cdef int32_t symbol
         for i in range(self.members.size):
             symbol = self.members.items[i]
-            saved -= weigh_change(self.counts[symbol], (uses - 1) * self.in_body[symbol])
-        return saved + weigh(uses) - weigh_change(self.n_bodies, -1)
+            n_in_body = self.in_body[symbol]
+            saved += symbol_gain(self.counts[symbol] + (uses - 1) * n_in_body, uses, n_in_body)
+        return saved
 
     cdef void _inline(self, Py_ssize_t rule, int64_t length) noexcept nogil:
         cdef int64_t uses = self._uses_of(rule)
@@ -125,6 +127,6 @@ cdef class Ledger:
         for i in range(self.members.size):
             self.counts[self.members.items[i]] += (uses - 1) * self.in_body[self.members.items[i]]
         self.counts[self.n_terminals + rule] = 0
-        self.n_written += (uses - 1) * length - uses - 1
+        self.n_written += symbols_saved(uses, length)
         self.n_bodies -= 1
         self.is_kept[rule] = False

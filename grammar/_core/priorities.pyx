@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 from .buffers cimport NONE, Vector, pop, push, tick
-from .entropy cimport min_gain, weigh, weigh_change
+from .entropy cimport min_gain, rule_gain, symbol_gain
 from .pairs cimport Pair, Priority, Text
 
 cdef enum:
@@ -104,18 +104,16 @@ cdef inline bint pays(Text text, const Pair* pair) noexcept nogil:
     return gain_of_count(text, pair.count) + gain_of_symbols(text, pair) > min_gain(text.n_written)
 
 
-# Making a pair a rule saves the sum of these two. The rule's body has the pair once more, and an
-# end marker.
+# Making a pair a rule saves the sum of these two.
 
 cdef inline double gain_of_count(Text text, int64_t count) noexcept nogil:
-    return weigh(count) + weigh_change(text.n_bodies, 1) - weigh_change(text.n_written, 3 - count)
+    return rule_gain(text.n_written, text.n_bodies, count, 2)
 
 
 cdef inline double gain_of_symbols(Text text, const Pair* pair) noexcept nogil:
-    cdef int64_t fewer = 1 - pair.count
     if pair.left == pair.right:
-        return weigh_change(text.uses.items[pair.left], 2 * fewer)
+        return symbol_gain(text.uses.items[pair.left], pair.count, 2)
     return (
-        weigh_change(text.uses.items[pair.left], fewer)
-        + weigh_change(text.uses.items[pair.right], fewer)
+        symbol_gain(text.uses.items[pair.left], pair.count, 1)
+        + symbol_gain(text.uses.items[pair.right], pair.count, 1)
     )

@@ -13,10 +13,11 @@ from grammar.cli.readers.files import STANDARD_INPUT
 from grammar.cli.readers.options import Reading, Switch
 from grammar.cli.study import Study
 from grammar.cli.terminal import say, working
-from grammar.induction import Method
+from grammar.inducing.methods import Method
 from grammar.inputs import whole_number
 from grammar.render import dot, html
 from grammar.render.quoting import counted
+from grammar.render.text import Printer
 from grammar.storage.atomic import write_atomically
 
 _OutputPath = Annotated[str, arg(metavar="FILE", help_behavior_hint="")]
@@ -60,10 +61,10 @@ class Induce:
             write_atomically(self.output, study.serialise())
         if self.html:
             with working("Drawing the page"):
-                page = html.page(grammar, names)
+                page = html.page(study.view, names)
             write_atomically(self.html, page.encode())
         if self.dot:
-            graph = dot.graph(grammar._bodies, grammar._spelling, names)
+            graph = dot.graph(study.view, names)
             write_atomically(self.dot, graph.encode())
         with working("Ranking the rules"):
             text = report.as_json(study) if self.json else report.summary(study)
@@ -81,7 +82,7 @@ class Show:
         with working("Ranking the rules"):
             text = report.summary(study)
         print(text, end="\n\n")
-        for line in study.grammar._printer.listing():
+        for line in Printer(study.view).listing():
             print(line)
 
 
@@ -105,9 +106,9 @@ class Encode:
 
     def run(self) -> None:
         study = Study.load(self.grammar)
-        names, sequences, _ = read_like(self.file, study.reading, study.grammar._spelling.tokens)
+        names, sequences, _ = read_like(self.file, study.reading, study.view.spelling.tokens)
         with working("Encoding"):
             encodings = [study.grammar.encode(sequence) for sequence in sequences]
-        writers.write_encodings(study.grammar, names, encodings)
-        if n_unknown := writers.count_unknown(study.grammar, encodings):
+        writers.write_encodings(study.view.spelling, names, encodings)
+        if n_unknown := writers.count_unknown(study.view.spelling, encodings):
             say(f"the grammar has never seen {n_unknown:,} of these tokens; they stay as they are")

@@ -15,6 +15,7 @@ from grammar import Grammar
 from grammar._core.bodies import Int64s
 from grammar.cli.study import Study
 from grammar.cli.writers import json_fallback, listed
+from grammar.model import view_of
 from grammar.render.quoting import clipped, counted, printable
 from grammar.render.text import Printer
 
@@ -65,7 +66,7 @@ def summary(study: Study) -> str:
 
 def _parts(study: Study) -> Iterator[RenderableType]:
     grammar = study.grammar
-    n_tokens, n_distinct = int(_lengths(grammar).sum()), grammar._bodies.n_terminals
+    n_tokens, n_distinct = int(_lengths(grammar).sum()), study.view.bodies.n_terminals
     yield (
         f"{counted(n_tokens, 'token')} ({n_distinct:,} distinct) "
         f"in {counted(len(study.names), 'sequence')}"
@@ -87,7 +88,7 @@ def _top_rules(grammar: Grammar) -> Table:
     numbers = ["Length", "Uses", *["Sequences"] * has_many, "Bits saved"]
     table = _table(Column("Rule", style="cyan", no_wrap=True), *map(_numeric, numbers))
     table.add_column("Pattern", overflow="fold")
-    printer = Printer(grammar._bodies, grammar._spelling, _PATTERN_WIDTH)
+    printer = Printer(view_of(grammar), _PATTERN_WIDTH)
     for rule in grammar.top(_RULES_SHOWN):
         counts = (f"{n:,}" for n in [rule.length, rule.count, *[rule.support] * has_many])
         table.add_row(f"R{rule.id}", *counts, f"{rule.bits_saved:,.1f}", printer.preview(rule.id))
@@ -128,4 +129,4 @@ def _numeric(title: str) -> Column:
 
 
 def _lengths(grammar: Grammar) -> Int64s:
-    return grammar._facts.lengths[len(grammar.rules) :]
+    return view_of(grammar).sequence_lengths

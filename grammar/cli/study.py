@@ -6,8 +6,10 @@ from typing import Any, Self
 from grammar import Grammar
 from grammar.cli.readers.files import read_file
 from grammar.cli.readers.options import Reading
+from grammar.model import grammar_of, view_of
 from grammar.render.text import is_text
 from grammar.storage import document
+from grammar.view import GrammarView
 
 
 @dataclass(frozen=True)
@@ -16,20 +18,23 @@ class Study:
     names: list[str]
     reading: Reading
 
+    @property
+    def view(self) -> GrammarView:
+        return view_of(self.grammar)
+
     def serialise(self) -> bytes:
         flags = {name: value for name, value in asdict(self.reading).items() if value}
         source = {"names": self.names, **flags}
-        return document.serialise(
-            document.Document(self.grammar._bodies, self.grammar._spelling, source)
-        )
+        return document.serialise(document.Document(self.view.bodies, self.view.spelling, source))
 
     @classmethod
     def load(cls, path: str) -> Self:
         file = read_file(path)
         bodies, spelling, source = document.parse(file.data, file.name)
-        grammar = Grammar._of(bodies, spelling)
+        grammar = grammar_of(bodies, spelling)
         if source is None:  # saved by the library
-            return cls(grammar, [f"S{i}" for i in range(bodies.n_starts)], _likely_reading(grammar))
+            names = [f"S{i}" for i in range(bodies.n_starts)]
+            return cls(grammar, names, _likely_reading(view_of(grammar)))
         try:
             return cls(grammar, _names(source.get("names"), bodies.n_starts), _reading(source))
         except ValueError as error:
@@ -39,12 +44,12 @@ class Study:
             ) from None
 
 
-def _likely_reading(grammar: Grammar) -> Reading:
-    kind = grammar._spelling.kind
+def _likely_reading(view: GrammarView) -> Reading:
+    kind = view.spelling.kind
     if not is_text(kind):
         return Reading()
     line_end = "\n" if kind == "str" else ord("\n")
-    per_line = len(grammar.starts) > 1 and line_end not in grammar._spelling.codes
+    per_line = view.bodies.n_starts > 1 and line_end not in view.spelling.codes
     return Reading(tokens="chars" if kind == "str" else "bytes", per_line=per_line)
 
 

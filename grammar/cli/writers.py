@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from grammar import Grammar, Rule
-from grammar.alphabet import fitting_kind
+from grammar import Rule
+from grammar.alphabet import Spelling, fitting_kind
 from grammar.cli.study import Study
 from grammar.render.quoting import printable
 from grammar.render.text import is_text, token_words
@@ -30,7 +30,7 @@ def write_input(study: Study) -> None:
             _write_all(data)
 
 
-def write_encodings(grammar: Grammar, names: list[str], encodings: list[list[Any]]) -> None:
+def write_encodings(spelling: Spelling, names: list[str], encodings: list[list[Any]]) -> None:
     for name, symbols in zip(names, encodings, strict=True):
         words: list[str] = [f"{printable(name)}:"] if len(names) > 1 else []
         for is_rule, stretch in groupby(symbols, lambda symbol: isinstance(symbol, Rule)):
@@ -38,13 +38,13 @@ def write_encodings(grammar: Grammar, names: list[str], encodings: list[list[Any
             if is_rule:
                 words += [f"R{rule.id}" for rule in part]
             else:
-                kind = grammar._spelling.kind
+                kind = spelling.kind
                 words += token_words(part, fitting_kind(part, kind) if is_text(kind) else "list")
         print(*words)
 
 
-def count_unknown(grammar: Grammar, encodings: list[list[Any]]) -> int:
-    known = grammar._spelling.codes
+def count_unknown(spelling: Spelling, encodings: list[list[Any]]) -> int:
+    known = spelling.codes
     symbols = (symbol for encoding in encodings for symbol in encoding)
     return sum(not isinstance(symbol, Rule) and symbol not in known for symbol in symbols)
 
@@ -58,10 +58,10 @@ def json_fallback(token: object) -> Any:
 
 
 def _pieces(study: Study) -> Iterator[str | bytes]:
-    grammar, reading = study.grammar, study.reading
-    sequences = map(grammar.expand, range(len(study.names)))
-    are_strings = all(isinstance(token, str) for token in grammar._spelling.tokens)
-    if is_text(grammar._spelling.kind):
+    spelling, reading = study.view.spelling, study.reading
+    sequences = map(study.grammar.expand, range(len(study.names)))
+    are_strings = all(isinstance(token, str) for token in spelling.tokens)
+    if is_text(spelling.kind):
         for sequence in sequences:
             yield sequence
             yield "\n" * reading.per_line

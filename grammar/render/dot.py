@@ -4,22 +4,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from grammar._core.bodies import Bodies, Int32s
-from grammar.alphabet import Spelling
 from grammar.render.quoting import clipped, counted, printable
 from grammar.render.text import TIMES, Printer
+from grammar.view import GrammarView
 
 _LABEL_WIDTH = 40
 # More sequences than this share one node, or their edges would hide the rules.
 _MAX_START_NODES = 20
 
 
-def graph(bodies: Bodies, spelling: Spelling, names: Sequence[str] = ()) -> str:
+def graph(view: GrammarView, names: Sequence[str] = ()) -> str:
+    bodies = view.bodies
     lines = [
         "rankdir=LR",
         'node [shape=box, style="rounded,filled", fillcolor="#e8eefc", fontname=monospace]',
         'edge [color="#667085", fontname=monospace]',
     ]
-    for node, label, symbols in _nodes(bodies, Printer(bodies, spelling, _LABEL_WIDTH), names):
+    for node, label, symbols in _nodes(bodies, Printer(view, _LABEL_WIDTH), names):
         colour = ', fillcolor="#fdf0d5"' if node.startswith("S") else ""
         lines.append(f'{node} [label="{_left_aligned(label)}"{colour}]')
         rules = symbols[symbols >= bodies.n_terminals] - bodies.n_terminals

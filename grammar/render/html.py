@@ -1,21 +1,17 @@
 """A self-contained page. The grammar goes in as JSON, which page.js shows only as text."""
 
-from __future__ import annotations
-
 import html
 import json
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grammar._core.bodies import Bodies
 from grammar.alphabet import Spelling
 from grammar.render.quoting import clipped, counted, printable, quote
 from grammar.render.text import Printer, is_text
-
-if TYPE_CHECKING:
-    from grammar.model import Grammar
+from grammar.view import GrammarView
 
 MAX_TOKENS = 100_000
 # A notebook stores every output in its own file.
@@ -25,9 +21,9 @@ _PREVIEW_WIDTH = 120
 _LABEL_WIDTH = 32
 
 
-def page(grammar: Grammar, names: Sequence[str] = (), max_tokens: int = MAX_TOKENS) -> str:
+def page(view: GrammarView, names: Sequence[str] = (), max_tokens: int = MAX_TOKENS) -> str:
     assets = files(__package__)
-    content = json.dumps(_content(grammar, names, max_tokens), separators=(",", ":"))
+    content = json.dumps(_content(view, names, max_tokens), separators=(",", ":"))
     return Template((assets / "page.html").read_text("utf-8")).substitute(
         style=(assets / "page.css").read_text("utf-8"),
         script="\n".join(
@@ -37,26 +33,26 @@ def page(grammar: Grammar, names: Sequence[str] = (), max_tokens: int = MAX_TOKE
     )
 
 
-def notebook_view(grammar: Grammar) -> str:
+def notebook_view(view: GrammarView) -> str:
     """The page in a frame, so that neither its styles nor its script touch the notebook."""
-    source = html.escape(page(grammar, max_tokens=MAX_TOKENS_IN_NOTEBOOK))
+    source = html.escape(page(view, max_tokens=MAX_TOKENS_IN_NOTEBOOK))
     return (
         '<iframe title="Grammar" sandbox="allow-scripts" '
         f'style="width: 100%; height: 640px; border: 0" srcdoc="{source}"></iframe>'
     )
 
 
-def _content(grammar: Grammar, names: Sequence[str], max_tokens: int) -> dict[str, Any]:
-    bodies = grammar._bodies
+def _content(view: GrammarView, names: Sequence[str], max_tokens: int) -> dict[str, Any]:
+    bodies = view.bodies
     walks = list(_walks(bodies, max_tokens))
     drawn = {symbol for walk in walks for symbol in walk}
     terminals = sorted(symbol for symbol in drawn if symbol < bodies.n_terminals)
     rules = {symbol - bodies.n_terminals for symbol in drawn if symbol >= bodies.n_terminals}
-    rules |= {rule.id for rule in grammar.top(_BEST_RULES)}
+    rules |= set(view.by_bits_saved[:_BEST_RULES].tolist())
     # Tokens count up from 0 and rules down from -1.
     renamed = {code: index for index, code in enumerate(terminals)}
     renamed |= {bodies.n_terminals + rule: ~rule for rule in rules}
-    lengths = grammar._facts.lengths[bodies.n_rules :]
+    lengths = view.sequence_lengths
     n_tokens = int(lengths.sum())
     n_drawn = sum(symbol < bodies.n_terminals for walk in walks for symbol in walk)
     shares = [
@@ -69,18 +65,18 @@ def _content(grammar: Grammar, names: Sequence[str], max_tokens: int) -> dict[st
             counted(bodies.n_starts, "sequence"),
             counted(n_tokens, "token"),
             counted(bodies.n_rules, "rule"),
-            f"{grammar.bits:,.0f} bits, against {grammar.flat_bits:,.0f} with no rules",
+            f"{view.bits:,.0f} bits, against {view.flat_bits:,.0f} with no rules",
         ],
         "limits": [text.format(part, whole) for part, whole, text in shares if part < whole],
         "hasManySequences": bodies.n_starts > 1,
-        "isText": is_text(grammar._spelling.kind),
-        "tokens": _labels(grammar._spelling, terminals),
-        "rules": list(_rules(grammar, sorted(rules))),
+        "isText": is_text(view.spelling.kind),
+        "tokens": _labels(view.spelling, terminals),
+        "rules": list(_rules(view, sorted(rules))),
         "sequences": [
             {
                 "name": printable(names[index]) if names else f"Sequence {index}",
                 "length": int(lengths[index]),
-                "bits": round(float(grammar.sequence_bits[index]), 1),
+                "bits": round(float(view.sequence_bits[index]), 1),
                 "walk": [renamed[symbol] for symbol in walk],
             }
             for index, walk in enumerate(walks)
@@ -110,17 +106,17 @@ def _walks(bodies: Bodies, max_tokens: int) -> Iterator[list[int]]:
             return
 
 
-def _rules(grammar: Grammar, ids: list[int]) -> Iterator[dict[str, Any]]:
-    printer = Printer(grammar._bodies, grammar._spelling, _PREVIEW_WIDTH)
-    for rule in map(grammar.rules.__getitem__, ids):
+def _rules(view: GrammarView, ids: list[int]) -> Iterator[dict[str, Any]]:
+    printer = Printer(view, _PREVIEW_WIDTH)
+    for rule in ids:
         yield {
-            "id": rule.id,
-            "body": printer.short_body(rule.id),
-            "pattern": printer.preview(rule.id),
-            "length": rule.length,
-            "count": rule.count,
-            "support": rule.support,
-            "saved": round(rule.bits_saved, 3),
+            "id": rule,
+            "body": printer.short_body(rule),
+            "pattern": printer.preview(rule),
+            "length": int(view.lengths[rule]),
+            "count": int(view.rule_counts[rule]),
+            "support": int(view.support[rule]),
+            "saved": round(float(view.bits_saved[rule]), 3),
         }
 
 

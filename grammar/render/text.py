@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from grammar._core.bodies import Bodies
-from grammar.alphabet import Kind, Spelling
+from grammar.alphabet import Kind
 from grammar.render.openings import Openings, Run
 from grammar.render.quoting import clipped, quote
+from grammar.view import GrammarView
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 PREVIEW_WIDTH = 60
@@ -20,7 +20,8 @@ _MAX_UTF8_BYTES = 4
 class Printer:
     """Prints parts of one grammar. No preview is wider than `width`."""
 
-    def __init__(self, bodies: Bodies, spelling: Spelling, width: int = PREVIEW_WIDTH) -> None:
+    def __init__(self, view: GrammarView, width: int = PREVIEW_WIDTH) -> None:
+        bodies, spelling = view.bodies, view.spelling
         self._bodies = bodies
         self._spelling = spelling
         self._width = width

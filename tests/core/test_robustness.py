@@ -17,6 +17,7 @@ from core.strategies import METHODS
 
 import grammar
 from grammar._core import derivation
+from grammar.model import view_of
 
 
 def noise(length, seed=0):
@@ -103,7 +104,7 @@ for megabytes in 8, 30, 70:
 @pytest.mark.skipif("ASAN_OPTIONS" not in os.environ, reason="only for make test-checked")
 def test_the_checked_build_is_the_one_under_test():
     with pytest.raises(IndexError):
-        derivation.expand(grammar.induce("ab")._bodies, np.zeros(2, np.int32), 1)
+        derivation.expand(view_of(grammar.induce("ab")).bodies, np.zeros(2, np.int32), 1)
 
 
 def test_repeated_calls_leak_nothing():

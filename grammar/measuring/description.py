@@ -2,23 +2,22 @@
 
 import numpy as np
 
+from grammar._core import entropy
 from grammar._core.bodies import Bodies, Floats, Int64s
 
 
-def entropy_bits(counts: Int64s, n_markers: int) -> float:
-    kinds = np.append(counts, n_markers)
-    # Sorted, so that the sum does not depend on how the symbols are numbered.
-    kinds = np.sort(kinds[kinds > 0])
-    return float(np.sum(kinds * np.log2(kinds.sum() / kinds)))
-
-
 def bits(bodies: Bodies) -> float:
-    return entropy_bits(_uses(bodies), len(bodies.offsets) - 1)
+    return bits_of_counts(bodies.uses(), len(bodies.offsets) - 1)
+
+
+def bits_of_counts(counts: Int64s, n_markers: int) -> float:
+    # Sorted, so that the sum does not depend on how the symbols are numbered.
+    return entropy.description_length(np.sort(np.append(counts, n_markers)))
 
 
 def symbol_costs(bodies: Bodies) -> Floats:
     """The bits of each symbol and, last, of the end marker. An unused one counts as used once."""
-    counts = np.append(_uses(bodies), len(bodies.offsets) - 1)
+    counts = np.append(bodies.uses(), len(bodies.offsets) - 1)
     costs: Floats = np.log2(max(counts.sum(), 1) / np.maximum(counts, 1))
     return costs
 
@@ -29,7 +28,3 @@ def start_bits(bodies: Bodies) -> Floats:
     sequence_of_symbol = np.repeat(np.arange(bodies.n_starts), np.diff(offsets))
     spent = np.bincount(sequence_of_symbol, costs[bodies.symbols[offsets[0] :]], bodies.n_starts)
     return spent.astype(np.float64) + float(costs[-1])
-
-
-def _uses(bodies: Bodies) -> Int64s:
-    return np.bincount(bodies.symbols, minlength=bodies.n_terminals + bodies.n_rules)

@@ -1,32 +1,28 @@
-"""Writes new sequences with a grammar's rules, and expands them again.
+"""New sequences as a grammar's codes, and symbols as sequences again.
 
 A token that the grammar has never seen gets a code after those of its own tokens.
 """
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import Bodies, Flags, Int32s, Int64s
+from grammar._core.bodies import Bodies, Flags, Int32s, Int64s, without_rules
 from grammar.alphabet import Alphabet, Spelling, fitting_kind
-from grammar.facts import Facts
 from grammar.inputs import check_total
 
 
-def encode(
-    sequence: Iterable[Hashable], spelling: Spelling, facts: Facts, symbol: Callable[[int], Any]
-) -> list[Any]:
-    """The fewest symbols. `symbol` turns one of the grammar's codes into its token or rule."""
-    codes, unknown = _number(sequence, spelling)
-    n_known = len(spelling.tokens)
-    strangers = (unknown[code - n_known] for code in codes[codes >= n_known].tolist())
-    # Unknown tokens match no rule, so the parse sees them all as one terminal.
-    return [
-        next(strangers) if code == n_known else symbol(code - (code > n_known))
-        for code in facts.fewest_symbols(np.minimum(codes, n_known)).tolist()
-    ]
+class Coded(NamedTuple):
+    sequences: Bodies
+    unknown: list[Hashable]  # in the order of their codes
+
+
+def code_one(sequence: Iterable[Hashable], spelling: Spelling) -> Coded:
+    alphabet = Alphabet()
+    codes, _ = alphabet.encode(sequence)
+    return _renumbered([codes], alphabet, spelling)
 
 
 def decode(
@@ -43,9 +39,10 @@ def decode(
     check_total(int(lengths.sum()))
     from_rule = np.repeat(is_rule, lengths)
     n_known = bodies.n_terminals
+    loose, unknown = code_one(tokens, spelling)
     codes = np.empty(len(from_rule), np.int32)
     codes[from_rule] = derivation.expand(bodies, rules + n_known, int(from_rule.sum()))
-    codes[~from_rule], unknown = _number(tokens, spelling)
+    codes[~from_rule] = loose.symbols
     if not unknown:
         return spelling.spell(codes)
     # Only the tokens in use are listed, since the grammar's own may be millions.
@@ -57,11 +54,13 @@ def decode(
     return Spelling(listed, fitting_kind(unknown, spelling.kind)).spell(places.astype(np.int32))
 
 
-def _number(tokens: Iterable[Hashable], spelling: Spelling) -> tuple[Int32s, list[Hashable]]:
-    """The code of each token, and the unknown tokens in the order of theirs."""
-    alphabet = Alphabet()
-    own_codes, _ = alphabet.encode(tokens)
+def _renumbered(sequences: list[Int32s], alphabet: Alphabet, spelling: Spelling) -> Coded:
+    """From the codes of the sequences' own alphabet to the grammar's."""
     codes = np.array([spelling.codes.get(token, -1) for token in alphabet.tokens], np.int32)
     unknown = np.flatnonzero(codes < 0)
     codes[unknown] = len(spelling.tokens) + np.arange(len(unknown))
-    return codes[own_codes], [alphabet.tokens[code] for code in unknown.tolist()]
+    own = without_rules(len(spelling.tokens) + len(unknown), sequences)
+    return Coded(
+        own._replace(symbols=codes[own.symbols]),
+        [alphabet.tokens[code] for code in unknown.tolist()],
+    )

@@ -1,10 +1,9 @@
-"""Spells bodies out as terminals, and finds rules in what is spelt."""
+"""Spells bodies out as terminals."""
 
 import numpy as np
 
-from grammar._core import derivation, parsing
-from grammar._core.automaton import Automaton
-from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int64s, joined
+from grammar._core import derivation
+from grammar._core.bodies import MAX_TOKENS, Bodies, Int64s
 
 # Offsets into the expansions are int32. Rules that are each used twice come to less than this.
 _MAX_SPELT = 2 * MAX_TOKENS
@@ -30,17 +29,3 @@ def expand_rules(bodies: Bodies, lengths: Int64s) -> Bodies:
 
 def expand_starts(bodies: Bodies, lengths: Int64s) -> Bodies:
     return expand_bodies(bodies, lengths, bodies.n_rules, len(lengths))
-
-
-def reparse(bodies: Bodies, sequences: Bodies, costs: Floats, max_candidates: int) -> Bodies:
-    """Rewrite every body at least cost. The rules of the result are in no particular order."""
-    rules = expand_rules(bodies, derivation.body_lengths(bodies))
-    automaton = Automaton(rules)
-    rule_symbols, rule_offsets = parsing.cheapest_parse(
-        automaton, rules, costs, True, max_candidates
-    )
-    symbols, offsets = parsing.cheapest_parse(automaton, sequences, costs, False, max_candidates)
-    return bodies._replace(
-        symbols=joined([rule_symbols, symbols]),
-        offsets=joined([rule_offsets, offsets[1:] + len(rule_symbols)]),
-    )

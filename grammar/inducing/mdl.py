@@ -7,13 +7,13 @@ from grammar._core.bodies import Bodies, Flags
 from grammar._core.ledger import Ledger
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent
-from grammar.description import bits, symbol_costs
-from grammar.expansion import expand_starts, reparse
-from grammar.pruning import keep_repeated, keep_shared
+from grammar.inducing.pruning import keep_repeated, keep_shared
+from grammar.measuring.description import bits, symbol_costs
+from grammar.parsing.expansion import expand_starts
+from grammar.parsing.parser import reparse
 
 _MAX_ROUNDS = 12
 _MIN_PROGRESS = 2e-3  # the share of the bits that a round must save for another to follow
-_MAX_CANDIDATES = 32  # matches tried at one position; periodic input has many
 _BATCHES = 8  # the descent ranks the rules again after inlining one in this many
 
 
@@ -23,7 +23,7 @@ def minimise(bodies: Bodies, k: int) -> Bodies:
     best = min(sequences, _keep_paying(bodies), key=bits)
     previous = np.inf
     for _ in range(_MAX_ROUNDS):
-        parsed = reparse(bodies, sequences, symbol_costs(bodies), _MAX_CANDIDATES)
+        parsed = reparse(bodies, sequences, symbol_costs(bodies))
         # A long repeat is reached through pairs that do not pay, so first take them all.
         bodies = _keep_paying(_merge(derivation.rewrite(parsed), k, must_pay=False))
         bodies = derivation.rewrite(bodies, _best_of_descent(bodies))

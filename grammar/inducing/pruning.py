@@ -17,6 +17,5 @@ def keep_shared(bodies: Bodies) -> Bodies:
 
     The input's rules may come in any order.
     """
-    uses = np.bincount(bodies.symbols, minlength=bodies.n_terminals + bodies.n_rules)
     sizes = np.diff(bodies.offsets[: bodies.n_rules + 1])
-    return derivation.rewrite(bodies, (uses[bodies.n_terminals :] > 1) & (sizes > 1))
+    return derivation.rewrite(bodies, (bodies.uses()[bodies.n_terminals :] > 1) & (sizes > 1))

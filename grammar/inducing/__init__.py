@@ -1,0 +1,1 @@
+"""From sequences of codes to a grammar. Every step takes `Bodies` and returns `Bodies`."""

@@ -1,0 +1,1 @@
+"""Numbers about rules and sequences: bits, evidence, scores and differences between groups."""

@@ -1,0 +1,1 @@
+"""Between tokens and symbols: spelling rules out, and writing sequences with them."""

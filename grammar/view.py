@@ -1,0 +1,116 @@
+"""The one way in which the package reads a finished grammar."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar._core import derivation, search
+from grammar._core.automaton import Automaton
+from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
+from grammar._core.ledger import Ledger
+from grammar.alphabet import Spelling
+from grammar.measuring import description
+from grammar.parsing.expansion import expand_bodies, expand_rules, expand_starts
+from grammar.parsing.parser import Parser
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+@dataclass(frozen=True, eq=False)
+class GrammarView:
+    """A grammar's arrays, and those that follow from them, each worked out on first use.
+
+    The bodies must be sound, and numbered as `derivation.rewrite` does. No array can be written to.
+    """
+
+    bodies: Bodies
+    spelling: Spelling
+
+    def __post_init__(self) -> None:
+        _read_only(self.bodies.symbols)
+        _read_only(self.bodies.offsets)
+
+    @cached_property
+    def lengths(self) -> Int64s:
+        """The tokens in the expansion of each rule, then of each start body."""
+        return _read_only(derivation.body_lengths(self.bodies))
+
+    @property
+    def rule_lengths(self) -> Int64s:
+        return self.lengths[: self.bodies.n_rules]
+
+    @property
+    def sequence_lengths(self) -> Int64s:
+        return self.lengths[self.bodies.n_rules :]
+
+    @property
+    def token_counts(self) -> Int64s:
+        return self._symbol_counts[: self.bodies.n_terminals]
+
+    @property
+    def rule_counts(self) -> Int64s:
+        return self._symbol_counts[self.bodies.n_terminals :]
+
+    @cached_property
+    def bits(self) -> float:
+        return description.bits(self.bodies)
+
+    @cached_property
+    def flat_bits(self) -> float:
+        return description.bits_of_counts(self.token_counts, self.bodies.n_starts)
+
+    @cached_property
+    def sequence_bits(self) -> Floats:
+        return _read_only(description.start_bits(self.bodies))
+
+    @cached_property
+    def bits_saved(self) -> Floats:
+        return _read_only(Ledger(self.bodies).savings(np.arange(self.bodies.n_rules)))
+
+    @cached_property
+    def support(self) -> Int64s:
+        if self.bodies.n_starts == 1:
+            return _read_only(np.ones(self.bodies.n_rules, np.int64))
+        return _read_only(search.count_support(self.parser.automaton, self.sequences()))
+
+    @cached_property
+    def by_bits_saved(self) -> Int64s:
+        """The rules' ids, best first: by bits saved, then by the tokens that they cover."""
+        return _read_only(np.lexsort((-self.rule_counts * self.rule_lengths, -self.bits_saved)))
+
+    @cached_property
+    def parser(self) -> Parser:
+        return Parser(self.patterns())
+
+    def patterns(self) -> Bodies:
+        """Every rule's expansion. It is not kept, since it may be as large as the input."""
+        return expand_rules(self.bodies, self.lengths)
+
+    def sequences(self) -> Bodies:
+        """The input's codes, which are not kept either."""
+        return expand_starts(self.bodies, self.lengths)
+
+    def expansion(self, body: int) -> Int32s:
+        return derivation.expand(self.bodies, self.bodies.body(body), int(self.lengths[body]))
+
+    def occurrences(self, rule: int, *, anywhere: bool) -> Int64s:
+        if anywhere:
+            pattern = Automaton(expand_bodies(self.bodies, self.lengths, rule, rule + 1))
+            places = search.locate_matches(pattern, self.sequences())
+        else:
+            places = derivation.locate_uses(self.bodies, self.lengths, rule)
+        rows = places[:, [0, 1, 1]].astype(np.int64, order="C")
+        rows[:, 2] += self.lengths[rule]
+        return rows
+
+    @cached_property
+    def _symbol_counts(self) -> Int64s:
+        return _read_only(derivation.symbol_counts(self.bodies))
+
+
+def _read_only(array: _Array) -> _Array:
+    array.flags.writeable = False
+    return array
