@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grammar._core import coding
-from grammar._core.bodies import Int32s, joined
-from grammar.inputs import as_sequence, check_token, check_total, known_length
+from grammar._core.bodies import Bodies, Int32s, joined
+from grammar.inputs import as_sequence, check_token, check_total, each_sequence, known_length
 
 # What `expand` gives back; a dtype stands for an array.
 Kind = Literal["str", "bytes", "list"] | np.dtype[Any]
@@ -40,6 +40,22 @@ class Alphabet:
             kind: Kind = sequence.dtype if isinstance(source, np.ndarray) else "list"
             return self._encode_array(sequence), kind
         return joined(list(self._encode_stream(sequence, n_earlier))), "list"
+
+    def encode_each(self, sources: Any, *, for_one: str) -> tuple[list[Int32s], Kind]:
+        """The codes of several sequences. `for_one` tells a user who has just one what to do."""
+        encoded: list[Int32s] = []
+        kind: Kind = "list"
+        total = 0
+        for source in each_sequence(sources, for_one):
+            try:
+                codes, own_kind = self.encode(source, total + 1)
+            except (TypeError, ValueError) as error:
+                error.add_note(f"This is in sequence {len(encoded)}; for a single one, {for_one}.")
+                raise
+            kind = common_kind(kind, own_kind) if encoded else own_kind
+            encoded.append(codes)
+            total += len(codes) + 1
+        return encoded, kind
 
     def truncate(self, size: int) -> None:
         """Forget all but the first `size` tokens."""
@@ -130,6 +146,11 @@ class Spelling:
         if self.kind == "str":
             return values.tobytes().decode("utf-32-le", "surrogatepass")
         return values.tobytes() if self.kind == "bytes" else values.tolist()
+
+    def tuples(self, sequences: Bodies) -> list[tuple[Hashable, ...]]:
+        """The tokens of each sequence of a grammar without rules."""
+        tokens = _objects(self.tokens)[sequences.symbols].tolist()
+        return [tuple(tokens[start:stop]) for start, stop in pairwise(sequences.offsets.tolist())]
 
     @cached_property
     def _table(self) -> NDArray[Any]:

@@ -10,15 +10,22 @@ from grammar._core import derivation
 from grammar._core.bodies import Bodies, Int32s
 from grammar._core.sequitur import Builder
 from grammar.alphabet import Alphabet, Kind, Spelling, common_kind
+from grammar.inducing.limits import Limits
 from grammar.inducing.mdl import minimise
 from grammar.inducing.methods import METHODS, Method
-from grammar.inducing.pruning import keep_repeated
-from grammar.inputs import check_total, each_sequence, whole_number
+from grammar.inducing.pruning import keep_within
+from grammar.inputs import check_total
 from grammar.model import Grammar, grammar_of
 
 
 def induce(
-    sequence: Iterable[Hashable], *, method: Method = "sequitur", k: int = 2, mdl: bool = False
+    sequence: Iterable[Hashable],
+    *,
+    method: Method = "sequitur",
+    k: int = 2,
+    mdl: bool = False,
+    max_rules: int | None = None,
+    max_length: int | None = None,
 ) -> Grammar:
     """Find the repeated structure in one sequence.
 
@@ -29,8 +36,14 @@ def induce(
             the description length most, until none does.
         k: Keep only the rules that the input uses at least this often.
         mdl: Search for a grammar with a shorter description, which drops chance repeats.
+        max_rules: Keep at most this many rules: those that shorten the input most.
+        max_length: Allow no rule that expands to more tokens than this.
     """
-    return _induce([sequence], method, k, mdl, name_culprit=False)
+    _check_search(method, mdl)
+    limits = Limits.checked(k, max_rules, max_length)
+    alphabet = Alphabet()
+    codes, kind = alphabet.encode(sequence, 1)
+    return _induce([codes], Spelling(alphabet.tokens, kind), method, mdl, limits)
 
 
 def induce_many(
@@ -39,13 +52,19 @@ def induce_many(
     method: Method = "sequitur",
     k: int = 2,
     mdl: bool = False,
+    max_rules: int | None = None,
+    max_length: int | None = None,
 ) -> Grammar:
     """Find the rules that several sequences share. No rule spans two of them.
 
     `sequences` may also be a two-dimensional array, with a sequence per row. The other arguments
     are those of `induce`.
     """
-    return _induce(each_sequence(sequences), method, k, mdl, name_culprit=True)
+    _check_search(method, mdl)
+    limits = Limits.checked(k, max_rules, max_length)
+    alphabet = Alphabet()
+    encoded, kind = alphabet.encode_each(sequences, for_one="call induce")
+    return _induce(encoded, Spelling(alphabet.tokens, kind), method, mdl, limits)
 
 
 class Sequitur:
@@ -84,11 +103,12 @@ class Sequitur:
 
     def grammar(self, k: int = 2, mdl: bool = False) -> Grammar:
         """The grammar of everything so far. The stream can go on afterwards."""
-        k = _check_regularisers(k, mdl)
+        _check_search("sequitur", mdl)
+        limits = Limits.checked(k)
         with self._exclusive():
             bodies = self._builder.bodies(self._is_open)
             spelling = Spelling(self._alphabet.tokens, self._kind)
-        return grammar_of(_regularise(derivation.rewrite(bodies), k, mdl), spelling)
+        return grammar_of(_regularise(derivation.rewrite(bodies), mdl, limits), spelling)
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
@@ -103,39 +123,20 @@ class Sequitur:
             self._lock.release()
 
 
-def _induce(
-    sequences: Iterable[object], method: str, k: int, mdl: bool, *, name_culprit: bool
-) -> Grammar:
+def _check_search(method: str, mdl: bool) -> None:
     if not isinstance(method, str) or method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(map(repr, METHODS))}, not {method!r}")
-    k = _check_regularisers(k, mdl)
-    alphabet = Alphabet()
-    encoded: list[Int32s] = []
-    kind: Kind = "list"
-    total = 0
-    for sequence in sequences:
-        try:
-            codes, own_kind = alphabet.encode(sequence, total + 1)
-        except (TypeError, ValueError) as error:
-            if name_culprit:
-                error.add_note(
-                    f"This is in sequence {len(encoded)}; for a single one, call induce."
-                )
-            raise
-        kind = common_kind(kind, own_kind) if encoded else own_kind
-        encoded.append(codes)
-        total += len(codes) + 1
-    bodies = METHODS[method](len(alphabet.tokens), encoded)
-    return grammar_of(_regularise(bodies, k, mdl), Spelling(alphabet.tokens, kind))
-
-
-def _check_regularisers(k: int, mdl: bool) -> int:
     if not isinstance(mdl, bool | np.bool_):
         raise TypeError(f"mdl must be True or False, not {mdl!r}")
-    return whole_number(k, "k", minimum=1)
 
 
-def _regularise(bodies: Bodies, k: int, mdl: bool) -> Bodies:
-    if k > 2:  # every method's rules are used twice already
-        bodies = keep_repeated(bodies, k)
-    return minimise(bodies, k) if mdl else bodies
+def _induce(
+    sequences: list[Int32s], spelling: Spelling, method: str, mdl: bool, limits: Limits
+) -> Grammar:
+    bodies = METHODS[method](len(spelling.tokens), sequences, limits)
+    return grammar_of(_regularise(bodies, mdl, limits), spelling)
+
+
+def _regularise(bodies: Bodies, mdl: bool, limits: Limits) -> Bodies:
+    bodies = keep_within(bodies, limits)
+    return minimise(bodies, limits) if mdl else bodies

@@ -13,6 +13,7 @@ from grammar._core.bodies import MAX_TOKENS
 
 _PLAIN_SEQUENCES = (str, bytes, list, tuple)
 _ALWAYS_VALID = (str, int, bytes, type(None))
+_MANY = "induce_many (or a tokenizer's encode_many)"
 
 
 class NotAToken:
@@ -38,14 +39,21 @@ def as_sequence(sequence: Any) -> str | bytes | NDArray[Any] | Iterable[Any]:
             )
         if sequence.dtype.kind in "iubfc":
             return _checked_array(sequence.to_numpy())
+    if _is_instance(sequence, "polars", "Series"):
+        if sequence.dtype.is_float() or (sequence.dtype.is_integer() and not sequence.has_nulls()):
+            return _checked_array(sequence.to_numpy())
+    elif _is_instance(sequence, "pyarrow", "ListScalar") and sequence.is_valid:  # a row of lists
+        return _from_arrow(sequence.values)
+    elif any(_is_instance(sequence, "pyarrow", name) for name in ("Array", "ChunkedArray")):
+        return _from_arrow(sequence)
     return sequence if isinstance(sequence, Iterable) else _iterate(sequence, "tokens")
 
 
-def each_sequence(sequences: Any) -> Iterator[Any]:
+def each_sequence(sequences: Any, for_one: str) -> Iterator[Any]:
     if isinstance(sequences, str | bytes | bytearray):
         raise TypeError(
-            f"induce_many takes several sequences, not one {type(sequences).__name__}; "
-            "pass a list of them, or call induce"
+            f"expected several sequences, not one {type(sequences).__name__}; "
+            f"pass a list of them, or for a single one, {for_one}"
         )
     _refuse_unordered(sequences, "sequences")
     if isinstance(sequences, np.matrix):  # its rows would stay two-dimensional
@@ -66,12 +74,17 @@ def check_token(token: Any) -> Hashable:
     if _is_instance(token, "torch", "Tensor"):
         raise TypeError(
             "a tensor cannot be a token, as no two are equal as dict keys; "
-            "use its .item(), or induce_many for several sequences"
+            f"use its .item(), or {_MANY} for several sequences"
+        )
+    if _is_instance(token, "pyarrow", "Scalar"):
+        raise TypeError(
+            "a pyarrow scalar cannot be a token, as it equals no plain value; "
+            f"pass the array itself, use its .as_py(), or use {_MANY} for several sequences"
         )
     if not isinstance(token, Hashable):
         raise TypeError(
             f"a token must be hashable, and {type(token).__name__} is not; "
-            "use induce_many for several sequences, or make each token a tuple"
+            f"use {_MANY} for several sequences, or make each token a tuple"
         )
     if isinstance(token, tuple):
         for part in token:
@@ -144,11 +157,21 @@ def _tensor_to_array(tensor: Any) -> NDArray[Any]:
     return np.asarray(tensor.numpy())
 
 
+def _from_arrow(array: Any) -> NDArray[Any] | list[Any]:
+    """Plain values, since iterating would give pyarrow's scalars."""
+    types = sys.modules["pyarrow"].types
+    if types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if types.is_floating(array.type) or (types.is_integer(array.type) and not array.null_count):
+        return _checked_array(np.asarray(array))
+    return list(array.to_pylist())
+
+
 def _checked_array(array: NDArray[Any]) -> NDArray[Any] | list[Any]:
     if array.ndim != 1:
         raise ValueError(
             f"the array has {array.ndim} dimensions and a sequence has one; "
-            "use induce_many for a sequence per row, or .ravel() for a single one"
+            f"use {_MANY} for a sequence per row, or .ravel() for a single one"
         )
     if type(array) is not np.ndarray:
         if np.ma.is_masked(array):

@@ -21,6 +21,7 @@ from grammar.render.quoting import printable
 from grammar.render.text import Printer
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
+from grammar.tokenizer import Tokenizer
 from grammar.view import GrammarView
 
 
@@ -86,13 +87,12 @@ class Grammar:
 
     def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
         """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""
-        coded, unknown = recoding.code_one(sequence, self._view.spelling)
-        places = (
-            coded.symbols[coded.symbols >= self._view.bodies.n_terminals]
-            - self._view.bodies.n_terminals
-        )
-        strangers = map(unknown.__getitem__, places.tolist())
-        symbols, _ = self._view.parser.fewest_symbols(coded)
+        view = self._view
+        coded = recoding.code_one(sequence, view.spelling)
+        recoding.refuse_batch(coded, view.spelling)
+        codes, n_known = coded.sequences.symbols, view.bodies.n_terminals
+        strangers = (coded.unknown[code - n_known] for code in codes[codes >= n_known].tolist())
+        symbols, _ = view.parser.fewest_symbols(coded.sequences)
         return [next(strangers) if s == UNKNOWN else self._symbol(s) for s in symbols.tolist()]
 
     def decode(self, symbols: Iterable[Any]) -> Any:
@@ -108,6 +108,10 @@ class Grammar:
         return recoding.decode(
             tokens, ids, is_rule, self._view.spelling, self._view.bodies, self._view.lengths
         )
+
+    def tokenizer(self) -> Tokenizer:
+        """Integer ids for the tokens and rules, with `encode`, `encode_many` and `decode`."""
+        return Tokenizer(self._view)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON for `grammar.load`. If that fails, a file already there stays as it was."""

@@ -26,6 +26,9 @@ cdef class Text:
     cdef int32_t n_terminals
     cdef Vector places
     cdef Vector uses     # per symbol: its occurrences in all bodies
+    cdef Vector lengths  # per symbol: the tokens in its expansion
+    cdef int64_t max_length
+    cdef int64_t n_shared   # rules that stand in the bodies more than once
     cdef int64_t n_bodies
     cdef int64_t n_written  # symbols and end markers in all bodies
     cdef Vector rules    # two symbols for each rule made
@@ -42,6 +45,14 @@ cdef class Text:
     cdef void _forget(self, int32_t cell, bint run_goes_left) noexcept nogil
     cdef int replace(self, int32_t pair) except -1 nogil
     cdef object to_bodies(self, original)
+
+
+cdef inline int n_absorbed(Text text, const Pair* pair) noexcept nogil:
+    """The rules of which the pair takes every use. Its own rule would only lengthen them."""
+    return (
+        (pair.left >= text.n_terminals and text.uses.items[pair.left] == pair.count)
+        + (pair.right >= text.n_terminals and text.uses.items[pair.right] == pair.count)
+    )
 
 
 cdef class Priority:

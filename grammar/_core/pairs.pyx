@@ -11,24 +11,32 @@ cimport cython
 
 from .buffers cimport NONE, prefetch, push, tick
 
-from .bodies import Bodies
+from .bodies import MAX_TOKENS, Bodies
+from .derivation import body_lengths
 
 cdef enum:
     LOOK_AHEAD = 8  # places whose cells are fetched before they are needed
 
 
-def replace_pairs(bodies, Priority priority not None):
+def replace_pairs(
+    bodies,
+    Priority priority not None,
+    int64_t max_rules=MAX_TOKENS,
+    int64_t max_length=MAX_TOKENS,
+):
     """Replace pairs, in all bodies, for as long as `priority` names one.
 
-    The rules of the result are in no particular order.
+    It stops short of more than `max_rules` rules that are used twice, and makes none that expands
+    to more than `max_length` tokens. The rules of the result are in no particular order.
     """
-    cdef Text text = Text(bodies)
+    cdef Text text = Text(bodies, max_length)
     cdef int32_t pair
     with nogil:
-        pair = priority.choose(text)
-        while pair != NONE:
-            text.replace(pair)
+        while True:
             pair = priority.choose(text)
+            if pair == NONE or text.n_shared + 1 - n_absorbed(text, &text.pairs[pair]) > max_rules:
+                break
+            text.replace(pair)
     return text.to_bodies(bodies)
 
 
@@ -44,7 +52,7 @@ cdef class Priority:
 cdef class Text:
     """Bodies as linked cells, with the pairs that repeat in them."""
 
-    def __cinit__(self, bodies):
+    def __cinit__(self, bodies, int64_t max_length):
         n_symbols = bodies.n_terminals + bodies.n_rules
         self.n_terminals = bodies.n_terminals
         self.n_bodies = len(bodies.offsets) - 1
@@ -56,7 +64,14 @@ cdef class Text:
         self.uses.size = self.tally.size = n_symbols
         self.uses.items[:] = 0
         self.tally.items[:] = 0
+        self.lengths = Vector(n_symbols)
+        self.lengths.size = n_symbols
+        self.lengths.array[:self.n_terminals] = 1
+        if bodies.n_rules:
+            self.lengths.array[self.n_terminals:] = body_lengths(bodies)[:bodies.n_rules]
+        self.max_length = max_length
         self._lay_out(bodies)
+        self.n_shared = np.count_nonzero(self.uses.array[self.n_terminals:] > 1)
         self._find_first_pairs(self.n_written + 1)
 
     cdef int _lay_out(self, bodies) except -1:
@@ -105,6 +120,7 @@ cdef class Text:
     cdef int _add_pairs(self, Vector found, int32_t symbol, bint is_left) except -1 nogil:
         """Record the repeats among `found`, pairs of `symbol` and another, and empty it."""
         cdef int32_t first_new = self.n_pairs, pair, other, tally
+        cdef int64_t room = self.max_length - self.lengths.items[symbol]
         cdef Py_ssize_t i
         for i in range(0, found.size, 2):
             self.tally.items[found.items[i + 1]] += 1
@@ -112,7 +128,7 @@ cdef class Text:
         for i in range(0, found.size, 2):
             other = found.items[i + 1]
             tally = self.tally.items[other]
-            if tally == 1:
+            if tally == 0 or tally == 1 or (tally > 1 and self.lengths.items[other] > room):
                 self.tally.items[other] = 0
                 continue
             if tally > 1:
@@ -194,6 +210,8 @@ cdef class Text:
             tick(&self.work, 1)
 
         self.pairs[pair].count = 0
+        self.n_shared += 1 - n_absorbed(self, &chosen)
+        push(self.lengths, self.lengths.items[chosen.left] + self.lengths.items[chosen.right])
         push(self.rules, chosen.left)
         push(self.rules, chosen.right)
         push(self.uses, chosen.count)

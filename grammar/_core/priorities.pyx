@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from .buffers cimport NONE, Vector, pop, push, tick
 from .entropy cimport min_gain, rule_gain, symbol_gain
-from .pairs cimport Pair, Priority, Text
+from .pairs cimport Pair, Priority, Text, n_absorbed
 
 cdef enum:
     N_COMMON_COUNTS = 32
@@ -96,10 +96,7 @@ cdef class MostSaving(Priority):
 
 
 cdef inline bint pays(Text text, const Pair* pair) noexcept nogil:
-    # A pair that takes every use of a rule only lengthens that rule, once it is inlined.
-    if pair.left >= text.n_terminals and text.uses.items[pair.left] == pair.count:
-        return True
-    if pair.right >= text.n_terminals and text.uses.items[pair.right] == pair.count:
+    if n_absorbed(text, pair):
         return True
     return gain_of_count(text, pair.count) + gain_of_symbols(text, pair) > min_gain(text.n_written)
 

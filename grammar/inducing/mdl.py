@@ -3,10 +3,11 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import Bodies, Flags
+from grammar._core.bodies import MAX_TOKENS, Bodies, Flags
 from grammar._core.ledger import Ledger
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent
+from grammar.inducing.limits import Limits
 from grammar.inducing.pruning import keep_repeated, keep_shared
 from grammar.measuring.description import bits, symbol_costs
 from grammar.parsing.expansion import expand_starts
@@ -14,20 +15,20 @@ from grammar.parsing.parser import reparse
 
 _MAX_ROUNDS = 12
 _MIN_PROGRESS = 2e-3  # the share of the bits that a round must save for another to follow
-_BATCHES = 8  # the descent ranks the rules again after inlining one in this many
+_BATCHES = 8  # rules are ranked again after inlining one in this many
 
 
-def minimise(bodies: Bodies, k: int) -> Bodies:
-    """Search from `bodies`, which satisfies `k`. The result does too, and its rules all pay."""
+def minimise(bodies: Bodies, limits: Limits) -> Bodies:
+    """Search from `bodies`, which obeys the limits. The result does too, and its rules all pay."""
     sequences = expand_starts(bodies, derivation.body_lengths(bodies))
     best = min(sequences, _keep_paying(bodies), key=bits)
     previous = np.inf
     for _ in range(_MAX_ROUNDS):
         parsed = reparse(bodies, sequences, symbol_costs(bodies))
         # A long repeat is reached through pairs that do not pay, so first take them all.
-        bodies = _keep_paying(_merge(derivation.rewrite(parsed), k, must_pay=False))
+        bodies = _keep_paying(_merge(derivation.rewrite(parsed), limits, must_pay=False))
         bodies = derivation.rewrite(bodies, _best_of_descent(bodies))
-        bodies = _keep_paying(_merge(bodies, k, must_pay=True))
+        bodies = _keep_paying(_merge(bodies, limits, must_pay=True), limits.max_rules)
         current = bits(bodies)
         if current < bits(best):
             best = bodies
@@ -37,20 +38,24 @@ def minimise(bodies: Bodies, k: int) -> Bodies:
     return best
 
 
-def _merge(bodies: Bodies, k: int, *, must_pay: bool) -> Bodies:
-    return keep_repeated(keep_shared(replace_pairs(bodies, MostFrequent(must_pay))), k)
+def _merge(bodies: Bodies, limits: Limits, *, must_pay: bool) -> Bodies:
+    merged = replace_pairs(bodies, MostFrequent(must_pay), max_length=limits.max_length)
+    return keep_repeated(keep_shared(merged), limits.k)
 
 
-def _keep_paying(bodies: Bodies) -> Bodies:
-    """Inline rules, the worst first, until every one that is left saves bits."""
+def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:
+    """Inline rules, the worst first, until few enough are left and every one saves bits."""
     ledger = Ledger(bodies)
     while True:
         rules = np.flatnonzero(ledger.kept)
         savings = ledger.savings(rules)
-        n_losing = np.count_nonzero(savings <= ledger.margin)
-        if not n_losing:
+        if n_losing := np.count_nonzero(savings <= ledger.margin):
+            ledger.inline(rules[np.argsort(savings, kind="stable")[:n_losing]], 0.0)
+        elif (n_excess := len(rules) - max_rules) > 0:
+            n_dropped = min(n_excess, 1 + len(rules) // _BATCHES)
+            ledger.inline(rules[np.argsort(savings, kind="stable")[:n_dropped]], np.inf)
+        else:
             return derivation.rewrite(bodies, ledger.kept)
-        ledger.inline(rules[np.argsort(savings, kind="stable")[:n_losing]], 0.0)
 
 
 def _best_of_descent(bodies: Bodies) -> Flags:

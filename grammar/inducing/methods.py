@@ -8,12 +8,17 @@ from grammar._core.bodies import Bodies, Int32s, without_rules
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent, MostSaving
 from grammar._core.sequitur import Builder
+from grammar.inducing.limits import Limits
 from grammar.inducing.pruning import keep_shared
 
 Method = Literal["sequitur", "repair", "iggi"]
 
+# Under a cap, more rules are made than may stay. An early pair is often only a step to a longer
+# rule, which shows once that rule exists.
+_CANDIDATES_A_RULE = 2
 
-def _sequitur(n_terminals: int, sequences: list[Int32s]) -> Bodies:
+
+def _sequitur(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodies:
     builder = Builder()
     for codes in sequences:
         builder.extend(codes)
@@ -21,15 +26,19 @@ def _sequitur(n_terminals: int, sequences: list[Int32s]) -> Bodies:
     return derivation.rewrite(builder.bodies(False))
 
 
-def _repair(n_terminals: int, sequences: list[Int32s]) -> Bodies:
-    return keep_shared(replace_pairs(without_rules(n_terminals, sequences), MostFrequent()))
+def _repair(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodies:
+    flat = without_rules(n_terminals, sequences)
+    n_candidates = _CANDIDATES_A_RULE * limits.max_rules
+    return keep_shared(replace_pairs(flat, MostFrequent(), n_candidates, limits.max_length))
 
 
-def _iggi(n_terminals: int, sequences: list[Int32s]) -> Bodies:
-    return derivation.rewrite(replace_pairs(without_rules(n_terminals, sequences), MostSaving()))
+def _iggi(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodies:
+    flat = without_rules(n_terminals, sequences)
+    n_candidates = _CANDIDATES_A_RULE * limits.max_rules
+    return derivation.rewrite(replace_pairs(flat, MostSaving(), n_candidates, limits.max_length))
 
 
-METHODS: dict[str, Callable[[int, list[Int32s]], Bodies]] = {
+METHODS: dict[str, Callable[[int, list[Int32s], Limits], Bodies]] = {
     "sequitur": _sequitur,
     "repair": _repair,
     "iggi": _iggi,

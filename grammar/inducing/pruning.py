@@ -1,9 +1,24 @@
-"""Inlines the rules that are too rare to keep."""
+"""Inlines the rules that are too rare, too long or too many to keep."""
 
 import numpy as np
 
 from grammar._core import derivation
 from grammar._core.bodies import Bodies
+from grammar.inducing.limits import Limits
+from grammar.parsing.expansion import expand_starts
+from grammar.parsing.parser import reparse
+
+_BATCHES = 4  # the input is parsed again after inlining one rule in this many
+
+
+def keep_within(bodies: Bodies, limits: Limits) -> Bodies:
+    """Cut a method's grammar down to the limits. One that is within them stays as it is."""
+    if limits.k > 2:  # every method's rules are used twice already
+        bodies = keep_repeated(bodies, limits.k)
+    is_short = derivation.body_lengths(bodies)[: bodies.n_rules] <= limits.max_length
+    if not is_short.all():
+        bodies = derivation.rewrite(bodies, is_short)
+    return bodies if bodies.n_rules <= limits.max_rules else _keep_best(bodies, limits)
 
 
 def keep_repeated(bodies: Bodies, k: int) -> Bodies:
@@ -19,3 +34,23 @@ def keep_shared(bodies: Bodies) -> Bodies:
     """
     sizes = np.diff(bodies.offsets[: bodies.n_rules + 1])
     return derivation.rewrite(bodies, (bodies.uses()[bodies.n_terminals :] > 1) & (sizes > 1))
+
+
+def _keep_best(bodies: Bodies, limits: Limits) -> Bodies:
+    """Inline the rules that save the fewest symbols, a batch at a time, down to `max_rules`.
+
+    Parsing again after each batch lets the other rules take over the work of those that went.
+    """
+    sequences = expand_starts(bodies, derivation.body_lengths(bodies))
+    while True:
+        parsed = reparse(bodies, sequences, np.ones(bodies.n_terminals + bodies.n_rules))
+        bodies = keep_repeated(keep_shared(derivation.rewrite(parsed)), limits.k)
+        n_rules = bodies.n_rules
+        if n_rules <= limits.max_rules:
+            return bodies
+        sizes = np.diff(bodies.offsets[: n_rules + 1])
+        saved = (bodies.uses()[bodies.n_terminals :] - 1) * (sizes - 1)
+        n_dropped = min(n_rules - limits.max_rules, 1 + n_rules // _BATCHES)
+        keep = np.ones(n_rules, np.bool_)
+        keep[np.argsort(saved, kind="stable")[:n_dropped]] = False
+        bodies = derivation.rewrite(bodies, keep)

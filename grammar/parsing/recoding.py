@@ -25,6 +25,34 @@ def code_one(sequence: Iterable[Hashable], spelling: Spelling) -> Coded:
     return _renumbered([codes], alphabet, spelling)
 
 
+def code_each(sequences: Iterable[Iterable[Hashable]], spelling: Spelling, for_one: str) -> Coded:
+    """`for_one` tells a user who has passed a single sequence what to do."""
+    alphabet = Alphabet()
+    encoded, _ = alphabet.encode_each(sequences, for_one=for_one)
+    return _renumbered(encoded, alphabet, spelling)
+
+
+def refuse_batch(coded: Coded, spelling: Spelling) -> None:
+    """Tuples and strings can be tokens, so a batch of them would pass for one sequence."""
+    has_characters = isinstance(spelling.kind, str) and spelling.kind == "str"
+
+    def is_sequence(token: Hashable) -> bool:
+        return (
+            isinstance(token, tuple | str)
+            and (isinstance(token, tuple) or has_characters)
+            and all(part in spelling.codes for part in token)
+        )
+
+    if not coded.unknown or not all(map(is_sequence, coded.unknown)):
+        return
+    known = coded.sequences.symbols[coded.sequences.symbols < len(spelling.tokens)]
+    if all(is_sequence(spelling.tokens[code]) for code in np.unique(known).tolist()):
+        raise TypeError(
+            "each of these tokens is a sequence of the grammar's tokens; "
+            "for several sequences, use tokenizer().encode_many"
+        )
+
+
 def decode(
     tokens: Iterable[Hashable],
     rules: Int32s,
