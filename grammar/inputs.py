@@ -65,6 +65,33 @@ def each_sequence(sequences: Any, for_one: str) -> Iterator[Any]:
     return _iterate(sequences, "sequences")
 
 
+def as_labels(labels: Any, n_sequences: int) -> list[Hashable]:
+    """A plain value for each sequence. Unlike tokens, labels may be floats, and may not be None."""
+    _refuse_unordered(labels, "labels")
+    if isinstance(labels, str | bytes):
+        raise TypeError(f"labels needs a value for each sequence, not the one name {labels!r}")
+    # NumPy, torch and pandas; polars; pyarrow
+    converters = [name for name in ("tolist", "to_list", "to_pylist") if hasattr(labels, name)]
+    values = list(_iterate(getattr(labels, converters[0])() if converters else labels, "labels"))
+    if len(values) != n_sequences:
+        raise ValueError(
+            f"there are {len(values):,} labels for {n_sequences:,} sequences; "
+            "give one for each, in the same order"
+        )
+    for index, label in enumerate(values):
+        if type(label) in (str, int, bool):
+            continue
+        if not isinstance(label, Hashable) or _is_instance(label, "torch", "Tensor"):
+            raise TypeError(f"label {index} is a {type(label).__name__}; give a single value")
+        # pandas.NA compared with itself gives NA.
+        if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
+            raise ValueError(
+                f"the label of sequence {index} is missing ({label!r}); "
+                "leave that sequence out, or give it a label such as 'unknown'"
+            )
+    return values
+
+
 def check_token(token: Any) -> Hashable:
     """Refuse a token that could not be recognised when it comes again."""
     if isinstance(token, _ALWAYS_VALID):

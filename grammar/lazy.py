@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import SupportsIndex, TypeVar, overload
+from typing import NoReturn, SupportsIndex, TypeVar, overload
 
 Item = TypeVar("Item")
 
@@ -34,6 +34,11 @@ class LazySequence(Sequence[Item]):
         if not isinstance(other, LazySequence | list | tuple):
             return NotImplemented
         return len(self) == len(other) and all(map(operator.eq, self, other))
+
+    @property
+    def ndim(self) -> NoReturn:
+        """pandas takes any sequence but a list or a tuple for an array, and asks for this."""
+        raise AttributeError("this is not an array; for a data frame of the rules, use g.table()")
 
     def __reduce__(self) -> tuple[type, tuple[list[Item]]]:
         return tuple, (list(self),)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from grammar._core.bodies import Bodies, Floats, Int64s
 from grammar.alphabet import Spelling
 from grammar.inputs import NotAToken, as_sequence, whole_number
 from grammar.lazy import LazySequence, position
+from grammar.measuring.scoring import Scores
 from grammar.parsing import recoding
 from grammar.parsing.parser import UNKNOWN
 from grammar.render import dot, html
@@ -21,6 +22,7 @@ from grammar.render.quoting import printable
 from grammar.render.text import Printer
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
+from grammar.table import table
 from grammar.tokenizer import Tokenizer
 from grammar.view import GrammarView
 
@@ -61,7 +63,7 @@ class Grammar:
 
     @property
     def sequence_bits(self) -> Floats:
-        """What each start body and its end marker cost. High, for its length, means unusual."""
+        """What each start body and its end marker cost in this grammar."""
         return self._view.sequence_bits
 
     def expand(self, index: int | None = None) -> Any:
@@ -73,17 +75,46 @@ class Grammar:
         return self._expand(self._view.bodies.n_rules + start)
 
     def top(
-        self, n: int = 10, *, max_length: int | None = None, min_support: int = 1
+        self,
+        n: int = 10,
+        *,
+        max_length: int | None = None,
+        min_support: int = 1,
+        by: Literal["bits_saved", "evidence"] = "bits_saved",
     ) -> list[Rule]:
-        """The `n` best rules: by `bits_saved`, then `count * length`, then id."""
+        """The `n` best rules: by `bits_saved`, then `count * length`, then id.
+
+        With `by="evidence"`, only those that stand out from chance, the strongest first.
+        """
         n = whole_number(n, "n", minimum=0)
+        if by not in ("bits_saved", "evidence"):
+            raise ValueError(f"by must be 'bits_saved' or 'evidence', not {by!r}")
         view = self._view
-        ids = view.by_bits_saved
+        ids = view.by_evidence if by == "evidence" else view.by_bits_saved
         if max_length is not None:
             ids = ids[view.lengths[ids] <= whole_number(max_length, "max_length", minimum=0)]
         if whole_number(min_support, "min_support", minimum=0) > 1:
             ids = ids[view.support[ids] >= min_support]
         return [Rule._of(self, id) for id in ids[:n].tolist()]
+
+    def table(self, labels: Iterable[Hashable] | None = None) -> dict[str, Any]:
+        """The rules as a dict of columns, which `pandas.DataFrame` takes.
+
+        `labels` has a value for each input sequence. It adds `support_<label>` for each label, and
+        `p_value` for the difference between them, adjusted for the number of rules.
+        """
+        return table(self._view, labels)
+
+    def score(self, sequences: Iterable[Iterable[Hashable]] | None = None) -> Scores:
+        """How far sequences depart from the input: arrays `bits`, `surprise` and `position`.
+
+        With no argument, it scores the input's own sequences, each by what the others teach.
+        """
+        view = self._view
+        if sequences is None:
+            return view.scorer.score_held_out()
+        coded = recoding.code_each(sequences, view.spelling, for_one="call score([sequence])")
+        return view.scorer.score(coded.sequences)
 
     def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
         """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""
@@ -221,6 +252,11 @@ class Rule(NotAToken):
     def bits_saved(self) -> float:
         """What `Grammar.bits` would rise by if this rule alone were inlined."""
         return float(self._grammar._view.bits_saved[self._id])
+
+    @property
+    def evidence(self) -> float:
+        """Above 0 if the pattern is too frequent for a first-order Markov chain of the input."""
+        return float(self._grammar._view.evidence[self._id])
 
     def expand(self) -> Any:
         """The rule's tokens, as the same kind of sequence as the input."""

@@ -13,6 +13,8 @@ from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
 from grammar._core.ledger import Ledger
 from grammar.alphabet import Spelling
 from grammar.measuring import description
+from grammar.measuring.evidence import evidence
+from grammar.measuring.scoring import Scorer
 from grammar.parsing.expansion import expand_bodies, expand_rules, expand_starts
 from grammar.parsing.parser import Parser
 
@@ -74,12 +76,27 @@ class GrammarView:
     def support(self) -> Int64s:
         if self.bodies.n_starts == 1:
             return _read_only(np.ones(self.bodies.n_rules, np.int64))
-        return _read_only(search.count_support(self.parser.automaton, self.sequences()))
+        return _read_only(search.count_support(self.parser.automaton, self.sequences())[0])
+
+    @cached_property
+    def evidence(self) -> Floats:
+        automaton = self.parser.automaton
+        return _read_only(evidence(self.patterns(), automaton, self.sequences(), self.token_counts))
 
     @cached_property
     def by_bits_saved(self) -> Int64s:
         """The rules' ids, best first: by bits saved, then by the tokens that they cover."""
         return _read_only(np.lexsort((-self.rule_counts * self.rule_lengths, -self.bits_saved)))
+
+    @cached_property
+    def by_evidence(self) -> Int64s:
+        """The ids of the rules that chance does not explain, the strongest first."""
+        ids = np.flatnonzero(self.evidence > 0)
+        return _read_only(ids[np.argsort(-self.evidence[ids], kind="stable")])
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.patterns(), self.sequences())
 
     @cached_property
     def parser(self) -> Parser:

@@ -3,6 +3,7 @@
 A token that the grammar has never seen gets a code after those of its own tokens.
 """
 
+import reprlib
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
@@ -28,7 +29,16 @@ def code_one(sequence: Iterable[Hashable], spelling: Spelling) -> Coded:
 def code_each(sequences: Iterable[Iterable[Hashable]], spelling: Spelling, for_one: str) -> Coded:
     """`for_one` tells a user who has passed a single sequence what to do."""
     alphabet = Alphabet()
-    encoded, _ = alphabet.encode_each(sequences, for_one=for_one)
+    encoded, kind = alphabet.encode_each(sequences, for_one=for_one)
+    is_text = isinstance(kind, str) and kind == "str"
+    if is_text and alphabet.tokens and not any(char in spelling.codes for char in alphabet.tokens):
+        # Words would pass for sequences of characters.
+        words = (token for token in spelling.tokens if isinstance(token, str) and len(token) > 1)
+        if word := next(words, None):
+            raise TypeError(
+                f"each string would be a sequence of characters, but the grammar's tokens are "
+                f"like {reprlib.repr(word)}; pass lists of tokens, or for a single one, {for_one}"
+            )
     return _renumbered(encoded, alphabet, spelling)
 
 
