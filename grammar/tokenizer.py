@@ -88,7 +88,7 @@ class Tokenizer:
                 "give such tokens an id, as in unknown=len(tokenizer.vocabulary)"
             )
         ids, offsets = self._view.parser.fewest_symbols(coded.sequences)
-        if coded.unknown:
+        if unknown is not None:
             ids[ids == UNKNOWN] = unknown
         return ids, offsets
 

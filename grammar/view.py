@@ -76,7 +76,7 @@ class GrammarView:
     def support(self) -> Int64s:
         if self.bodies.n_starts == 1:
             return _read_only(np.ones(self.bodies.n_rules, np.int64))
-        return _read_only(search.count_support(self.parser.automaton, self.sequences())[0])
+        return _read_only(search.count_support(self.parser.automaton, self.sequences()).ravel())
 
     @cached_property
     def evidence(self) -> Floats:
@@ -110,8 +110,15 @@ class GrammarView:
         """The input's codes, which are not kept either."""
         return expand_starts(self.bodies, self.lengths)
 
+    def without_twins(self, ids: Int64s) -> Int64s:
+        """Leave out the rules that spell the same tokens as an earlier rule."""
+        return ids[search.first_equals(self.parser.automaton)[ids] == ids]
+
     def expansion(self, body: int) -> Int32s:
         return derivation.expand(self.bodies, self.bodies.body(body), int(self.lengths[body]))
+
+    def excerpt(self, body: int, start: int, stop: int) -> Int32s:
+        return derivation.excerpt(self.bodies, self.lengths, body, start, stop)
 
     def occurrences(self, rule: int, *, anywhere: bool) -> Int64s:
         if anywhere:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import sksequitur
 
@@ -127,3 +127,89 @@ def hindsight_rows(action_set, actions, rewards, terminated, truncated, gamma):
             discount = 0.0 if terminated[stop - 1] else gamma ** len(entry)
             rows.append((start, len(entry), index, reward, discount))
     return rows
+
+
+def count_apart(pattern, sequences):
+    return sum(sequence.count(pattern) for sequence in sequences)
+
+
+def evidence(pattern, sequences):
+    tokens = Counter("".join(sequences))
+    pairs = Counter(pair for sequence in sequences for pair in pairwise(sequence))
+    followed = Counter(token for sequence in sequences for token in sequence[:-1])
+    path = math.prod(pairs[a, b] / followed[a] for a, b in pairwise(pattern))
+    path_with_ends = math.prod(pairs[a, b] / tokens[a] for a, b in pairwise(pattern))
+    length, first = len(pattern), pattern[0]
+    places = sum(s[i] == first for s in sequences for i in range(len(s) - length + 1))
+    expected = max(places * path, tokens[first] * path_with_ends)
+    count = count_apart(pattern, sequences)
+    excess = count * math.log(count / expected) - count + expected if count > expected else 0
+    share = 0.05 * tokens[first] / tokens.total() * path / (length * (length - 1))
+    return excess + math.log(share)
+
+
+def scores(g, learned, sequence):
+    """Bits, surprise and the acceptable positions, with `g`'s contexts and `learned`'s counts."""
+    alphabet = {token for start in g.starts for token in spell(start)}
+    contexts = {(), (END,), *zip(alphabet)}
+    contexts |= {tuple(spell(rule.body)[:n]) for rule in g.rules for n in range(33)}
+
+    def contexts_after(history):
+        """The longest first."""
+        suffixes = ((END, *history)[start:] for start in range(len(history) + 2))
+        return [suffix for suffix in suffixes if suffix in contexts]
+
+    followers = {context: Counter() for context in contexts}
+    for known in learned:
+        for i, token in enumerate([*known, END]):
+            for context in contexts_after(known[:i]):
+                followers[context][token] += 1
+                if followers[context][token] > 1:
+                    break
+
+    steps, costs = [*sequence, END], []
+    for i, token in enumerate(steps):
+        p = 1 / (len(alphabet) + 2)
+        for context in reversed(contexts_after(sequence[:i])):
+            seen = followers[context]
+            p = (max(seen[token] - 0.75, 0) + (1 + 0.75 * len(seen)) * p) / (seen.total() + 1)
+        costs.append(-math.log2(p))
+    support = Counter(token for known in learned for token in {*known, END})
+    bits = sum(costs) + 32 * sum(not support[token] for token in sequence)
+    excess, positions = worst_stretch(steps, costs, support, math.log2(len(alphabet) + 2))
+    return bits, math.log2(1 + 2**excess), positions
+
+
+def worst_stretch(steps, costs, support, noise_cost):
+    """The greatest excess of all stretches, and the costliest places of those that have it."""
+
+    def against_noise(i):
+        rarity = math.log2((support[END] + 1) / (support[steps[i]] + 1))
+        is_rare = steps[i] not in steps[:i] or support[steps[i]] <= 1
+        return max(costs[i] - 1, rarity) if is_rare else costs[i] - 1
+
+    def loops(i):
+        earlier = [j for j in range(1, i) if steps[j - 1] == steps[i - 1]]
+        return bool(earlier) and steps[earlier[-1]] == steps[i]
+
+    noise = [against_noise(i) for i in range(len(steps))]
+    is_loop = [loops(i) for i in range(len(steps))]
+    found, place = [], math.log2(len(steps))
+    for start, stop in combinations(range(len(steps) + 1), 2):
+        found.append(
+            (
+                sum(noise[start:stop]) - (stop - start) * noise_cost - place / 2,
+                start,
+                noise[start:stop],
+            )
+        )
+        if all(is_loop[start:stop]):
+            found.append((sum(costs[start:stop]) / 2 - place, start, costs[start:stop]))
+    worst = max(excess for excess, _, _ in found)
+    return worst, {
+        start + i
+        for excess, start, stretch in found
+        if excess > worst - 1e-9
+        for i, cost in enumerate(stretch)
+        if cost > max(stretch) - 1e-9
+    }

@@ -9,6 +9,8 @@ import pytest
 import grammar
 from grammar.cli import main as grammar_command
 
+TOKENIZER = grammar.induce("").tokenizer()
+
 
 def public(thing):
     return " ".join(name for name in dir(thing) if not name.startswith("_"))
@@ -28,10 +30,15 @@ def test_packages():
 
 def test_classes():
     assert public(grammar.Grammar) == (
-        "bits decode encode expand flat_bits rules save sequence_bits size starts "
-        "to_dot to_html top"
+        "bits decode encode expand flat_bits rules save score sequence_bits size starts "
+        "table to_dot to_html tokenizer top"
     )
-    assert public(grammar.Rule) == "bits_saved body count expand id length occurrences support"
+    assert (
+        public(grammar.Rule)
+        == "bits_saved body count evidence expand id length occurrences support"
+    )
+    assert public(grammar.induce("").score()) == "bits position surprise"
+    assert public(TOKENIZER) == "decode encode encode_many vocabulary"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"
 
@@ -39,15 +46,27 @@ def test_classes():
 @pytest.mark.parametrize(
     ("function", "expected"),
     [
-        (grammar.induce, "(sequence, *, method='sequitur', k=2, mdl=False)"),
-        (grammar.induce_many, "(sequences, *, method='sequitur', k=2, mdl=False)"),
+        (
+            grammar.induce,
+            "(sequence, *, method='sequitur', k=2, mdl=False, max_rules=None, max_length=None)",
+        ),
+        (
+            grammar.induce_many,
+            "(sequences, *, method='sequitur', k=2, mdl=False, max_rules=None, max_length=None)",
+        ),
         (grammar.load, "(path)"),
         (
             grammar.hindsight,
             "(action_set, actions, rewards, *, terminated=None, truncated=None, gamma=0.99)",
         ),
         (grammar.Grammar.expand, "(index=None)"),
-        (grammar.Grammar.top, "(n=10, *, max_length=None, min_support=1)"),
+        (grammar.Grammar.top, "(n=10, *, max_length=None, min_support=1, by='bits_saved')"),
+        (grammar.Grammar.table, "(labels=None)"),
+        (grammar.Grammar.score, "(sequences=None)"),
+        (grammar.Grammar.tokenizer, "()"),
+        (TOKENIZER.encode, "(sequence, *, unknown=None)"),
+        (TOKENIZER.encode_many, "(sequences, *, unknown=None)"),
+        (TOKENIZER.decode, "(ids)"),
         (grammar.Grammar.encode, "(sequence)"),
         (grammar.Grammar.decode, "(symbols)"),
         (grammar.Grammar.save, "(path)"),
@@ -67,11 +86,13 @@ def test_signatures(function, expected):
         (
             grammar_command,
             "induce",
-            "by column dot encoding field html json k mdl method output per-line tokens",
+            "by column dot encoding field html json k label max-length max-rules mdl method "
+            "output per-line table tokens",
         ),
         (grammar_command, "show", ""),
         (grammar_command, "expand", ""),
         (grammar_command, "encode", ""),
+        (grammar_command, "score", "json"),
     ],
 )
 def test_flags(capsys, monkeypatch, main, command, expected):

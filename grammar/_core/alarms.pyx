@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log2
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from .buffers cimport NONE, tick
@@ -10,6 +10,10 @@ from .buffers cimport NONE, tick
 # A learned model is always a little off, and that must not add up to an alarm over a long
 # sequence. So a token's cost counts less a margin against noise, and at a discount in a loop.
 cdef double MARGIN = 1, LOOP_WEIGHT = 0.5
+
+# A longer sequence has more places to go wrong by chance, so a fault is charged for saying where.
+# Noise pays only part of that, or one wrong step would drown in a long sequence.
+cdef double NOISE_PLACE_WEIGHT = 0.5
 
 cdef struct Stretch:
     double excess     # the bits that it costs as normal, less those that it costs as a fault
@@ -42,10 +46,11 @@ def worst_stretches(
     cdef int32_t first, i, code, looping_code
     cdef bint is_new
     cdef Py_ssize_t sequence, work = 0
-    cdef double cost
+    cdef double cost, place_cost
     with nogil:
         for sequence in range(offsets.shape[0] - 1):
             first = offsets[sequence]
+            place_cost = log2(offsets[sequence + 1] - first)
             noise = loop = worst = nothing
             looping_code = NONE
             for i in range(first, offsets[sequence + 1]):
@@ -61,10 +66,8 @@ def worst_stretches(
                 if is_new or is_strange[code]:
                     cost = max(cost, rarities[code])
                 noise = extended(noise, cost - noise_cost, cost, i)
-                if noise.excess > worst.excess:
-                    worst = noise
-                if loop.excess > worst.excess:
-                    worst = loop
+                worst = worse(worst, noise, NOISE_PLACE_WEIGHT * place_cost)
+                worst = worse(worst, loop, place_cost)
                 tick(&work, 1)
             excesses[sequence], positions[sequence] = worst.excess, worst.position - first
     return excess_array, position_array
@@ -79,3 +82,8 @@ cdef inline Stretch extended(
     if cost > stretch.peak:
         return Stretch(stretch.excess + excess, cost, position)
     return Stretch(stretch.excess + excess, stretch.peak, stretch.position)
+
+
+cdef inline Stretch worse(Stretch worst, Stretch stretch, double charge) noexcept nogil:
+    stretch.excess -= charge
+    return stretch if stretch.excess > worst.excess else worst

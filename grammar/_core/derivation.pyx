@@ -131,6 +131,35 @@ def expand(bodies, const int32_t[::1] roots, Py_ssize_t length):
     return result
 
 
+def excerpt(bodies, const int64_t[::1] lengths, int32_t body, int64_t start, int64_t stop):
+    """A slice of a body's expansion, found without expanding the rules outside it."""
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef int32_t n_terminals = bodies.n_terminals, at = offsets[body], end = offsets[body + 1]
+    cdef Vector codes = Vector(), callers = Vector()
+    cdef int64_t position = 0
+    cdef Py_ssize_t work = 0
+    cdef int32_t rule
+    with nogil:
+        while position < stop and (at < end or callers.size):
+            tick(&work, 1)
+            if at == end:
+                end, at = pop(callers), pop(callers)
+                continue
+            rule = symbols[at] - n_terminals
+            at += 1
+            if rule < 0:
+                if position >= start:
+                    push(codes, rule + n_terminals)
+                position += 1
+            elif position + lengths[rule] <= start:
+                position += lengths[rule]
+            else:
+                push(callers, at)
+                push(callers, end)
+                at, end = offsets[rule], offsets[rule + 1]
+    return codes.to_array()
+
+
 def locate_uses(bodies, const int64_t[::1] lengths, int32_t target):
     """A (sequence, start) row for each use of rule `target` in the derivation, in order."""
     cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets

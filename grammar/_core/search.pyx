@@ -67,7 +67,7 @@ def count_apart(Automaton automaton not None, sequences):
     return result[first_equals(automaton)]
 
 
-cdef object first_equals(Automaton automaton):
+def first_equals(Automaton automaton not None):
     """For each pattern, the first that equals it: the one that the automaton reports."""
     return np.asarray(automaton.longest)[np.asarray(automaton.end_states)]
 

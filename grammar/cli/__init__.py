@@ -11,11 +11,11 @@ from pathlib import Path
 
 import tyro
 
-from grammar.cli.commands import Encode, Expand, Induce, Show
+from grammar.cli.commands import Encode, Expand, Induce, Score, Show
 from grammar.cli.terminal import say
 from grammar.render.quoting import printable
 
-_Command = Induce | Show | Expand | Encode
+_Command = Induce | Show | Expand | Encode | Score
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated
 from tyro.conf import Positional, arg
 
 from grammar import induce_many
-from grammar.cli import report, writers
+from grammar.cli import exports, report, writers
 from grammar.cli.outputs import check_outputs
 from grammar.cli.readers import read, read_like
 from grammar.cli.readers.files import STANDARD_INPUT
@@ -21,6 +21,11 @@ from grammar.render.text import Printer
 from grammar.storage.atomic import write_atomically
 
 _OutputPath = Annotated[str, arg(metavar="FILE", help_behavior_hint="")]
+_Cap = Annotated[int | None, arg(metavar="N", help_behavior_hint="")]
+_NewFile = Annotated[
+    Positional[str],
+    arg(metavar="FILE", help="It is read as the grammar's own input was. - is standard input."),
+]
 _SavedGrammar = Annotated[Positional[str], arg(metavar="GRAMMAR", help="A saved grammar.")]
 
 
@@ -38,37 +43,65 @@ class Induce:
     """Keep only rules that are used at least this often."""
     mdl: Switch = False
     """Search for the shortest description, which drops chance repeats."""
+    max_rules: _Cap = None
+    """Keep at most this many rules."""
+    max_length: _Cap = None
+    """Allow no rule of more tokens than this."""
     reading: Annotated[Reading, arg(name="")] = field(default_factory=Reading)
     json: Switch = False
     """Print every rule as JSON, in place of the summary."""
     output: _OutputPath = ""
-    """Save the grammar, for show, expand, encode and grammar.load."""
+    """Save the grammar, for show, expand, encode, score and grammar.load."""
     html: _OutputPath = ""
     """Write a page that draws the rules over the input."""
     dot: _OutputPath = ""
     """Write the rules as a Graphviz graph."""
+    table: _OutputPath = ""
+    """Write a row for each rule as CSV, with the comparison of --label."""
 
     def run(self) -> None:
-        whole_number(self.k, "--k", minimum=1)
         paths = self.files or (STANDARD_INPUT,)
-        check_outputs({"--output": self.output, "--html": self.html, "--dot": self.dot}, paths)
-        names, sequences, reading = read(paths, self.reading)
+        self._check(paths)
+        names, sequences, labels, reading = read(paths, self.reading)
         with working(f"Finding rules in {counted(sum(map(len, sequences)), 'token')}"):
-            grammar = induce_many(sequences, method=self.method, k=self.k, mdl=self.mdl)
+            grammar = induce_many(
+                sequences,
+                method=self.method,
+                k=self.k,
+                mdl=self.mdl,
+                max_rules=self.max_rules,
+                max_length=self.max_length,
+            )
         study = Study(grammar, names, reading)
         # Files come first, so that a closed pipe loses none of them.
+        self._write_grammar(study)
+        with working("Ranking the rules"):
+            table = grammar.table(labels) if self.table or self.json else {}
+            if self.table:
+                write_atomically(self.table, exports.table_csv(table))
+            text = (
+                exports.grammar_json(study, table) if self.json else report.summary(study, labels)
+            )
+        print(text)
+
+    def _check(self, paths: tuple[str, ...]) -> None:
+        whole_number(self.k, "--k", minimum=1)
+        if self.max_rules is not None:
+            whole_number(self.max_rules, "--max-rules", minimum=0)
+        if self.max_length is not None:
+            whole_number(self.max_length, "--max-length", minimum=1)
+        flags = "output", "html", "dot", "table"
+        check_outputs({f"--{flag}": getattr(self, flag) for flag in flags}, paths)
+
+    def _write_grammar(self, study: Study) -> None:
         if self.output:
             write_atomically(self.output, study.serialise())
         if self.html:
             with working("Drawing the page"):
-                page = html.page(study.view, names)
+                page = html.page(study.view, study.names)
             write_atomically(self.html, page.encode())
         if self.dot:
-            graph = dot.graph(study.view, names)
-            write_atomically(self.dot, graph.encode())
-        with working("Ranking the rules"):
-            text = report.as_json(study) if self.json else report.summary(study)
-        print(text)
+            write_atomically(self.dot, dot.graph(study.view, study.names).encode())
 
 
 @dataclass(frozen=True)
@@ -101,14 +134,33 @@ class Encode:
     """Write a new file as the fewest tokens and rules of a saved grammar."""
 
     grammar: _SavedGrammar
-    file: Annotated[Positional[str], arg(metavar="FILE")]
-    """It is read as the grammar's own input was. - is standard input."""
+    file: _NewFile
 
     def run(self) -> None:
         study = Study.load(self.grammar)
-        names, sequences, _ = read_like(self.file, study.reading, study.view.spelling.tokens)
+        names, sequences, *_ = read_like(self.file, study.reading, study.view.spelling.tokens)
         with working("Encoding"):
             encodings = [study.grammar.encode(sequence) for sequence in sequences]
         writers.write_encodings(study.view.spelling, names, encodings)
         if n_unknown := writers.count_unknown(study.view.spelling, encodings):
             say(f"the grammar has never seen {n_unknown:,} of these tokens; they stay as they are")
+
+
+@dataclass(frozen=True)
+class Score:
+    """Rank the sequences of a new file by how far they depart from a saved grammar's input."""
+
+    grammar: _SavedGrammar
+    file: _NewFile
+    json: Switch = False
+    """Print every sequence's bits, surprise and position as JSON."""
+
+    def run(self) -> None:
+        study = Study.load(self.grammar)
+        names, sequences, *_ = read_like(self.file, study.reading, study.view.spelling.tokens)
+        with working("Scoring"):
+            scores = study.grammar.score(sequences)
+        if self.json:
+            print(exports.scores_json(names, scores))
+        else:
+            print(report.scores(study, names, sequences, scores))

@@ -1,132 +1,177 @@
-"""What `induce` and `show` say about a grammar, to people and to programs."""
+"""What `induce`, `show` and `score` say to people."""
 
-import json
-import shutil
-import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from rich import box
-from rich.console import Console, RenderableType
-from rich.table import Column, Table
-from rich.text import Text
+from numpy.typing import NDArray
+from rich.console import RenderableType
 
-from grammar import Grammar
 from grammar._core.bodies import Int64s
+from grammar.alphabet import Kind
+from grammar.cli.display import Cells, rendered, section
 from grammar.cli.study import Study
-from grammar.cli.writers import json_fallback, listed
-from grammar.model import view_of
+from grammar.cli.writers import listed
+from grammar.measuring.evidence import SIGNIFICANCE
+from grammar.measuring.scoring import Scores
 from grammar.render.quoting import clipped, counted, printable
-from grammar.render.text import Printer
+from grammar.render.text import Printer, is_text, quoted_tokens
+from grammar.table import comparison
+from grammar.view import GrammarView
 
 _RULES_SHOWN = 10
 _SEQUENCES_SHOWN = 5
+_SCORES_SHOWN = 20
+_LABELS_SHOWN = 4
+_CONTEXT_SHOWN = 3  # tokens before the one where a sequence goes wrong
+_CONTEXT_SHOWN_IN_TEXT = 20
 _PATTERN_WIDTH = 120
 _NAME_WIDTH = 200
-_WIDTH_IN_A_PIPE = 100
+_LABEL_WIDTH = 12
+_MIN_SURPRISE = 1  # even odds of a fault
+# Evidence and scores spell out the input and index the rules. A small file can describe gigabytes.
+_MAX_TOKENS_TESTED = 200_000_000
+_MAX_RULE_TOKENS_TESTED = 20_000_000
+
+# The tokens of a sequence, from a start up to a stop.
+_Excerpt = Callable[[int, int, int], list[Any]]
 
 
-def as_json(study: Study) -> str:
-    grammar = study.grammar
-    rules = [
-        {
-            "id": rule.id,
-            "expansion": listed(rule.expand()),
-            "length": rule.length,
-            "count": rule.count,
-            "support": rule.support,
-            "bits_saved": rule.bits_saved,
-        }
-        for rule in grammar.rules
-    ]
-    report = {
-        "sequences": len(study.names),
-        "names": study.names,
-        "tokens": int(_lengths(grammar).sum()),
-        "size": grammar.size,
-        "bits": grammar.bits,
-        "flat_bits": grammar.flat_bits,
-        "sequence_bits": grammar.sequence_bits.tolist(),
-        "rules": rules,
-    }
-    return json.dumps(report, default=json_fallback)
+def summary(study: Study, labels: Sequence[Hashable] | None = None) -> str:
+    return rendered(_summary_parts(study, labels))
 
 
-def summary(study: Study) -> str:
-    is_terminal = sys.stdout.isatty()
-    width = shutil.get_terminal_size().columns if is_terminal else _WIDTH_IN_A_PIPE
-    console = Console(
-        width=width, force_terminal=is_terminal, markup=False, emoji=False, highlight=False
+def scores(study: Study, names: list[str], sequences: Sequence[Any], scored: Scores) -> str:
+    def excerpt(sequence: int, start: int, stop: int) -> list[Any]:
+        return listed(sequences[sequence][start:stop])
+
+    lengths = np.array([len(sequence) for sequence in sequences])
+    headline = (
+        f"{counted(int(lengths.sum()), 'token')} in {counted(len(names), 'sequence')}: "
+        f"{scored.bits.sum():,.0f} bits, {scored.bits.sum() / max(lengths.sum(), 1):,.2f} a token"
     )
-    with console.capture() as captured:
-        for part in _parts(study):
-            console.print(part)
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+    ranking = np.argsort(-scored.surprise, kind="stable")[:_SCORES_SHOWN]
+    columns = _faults(ranking, names, lengths, scored, excerpt, study.view.spelling.kind)
+    parts = [headline, *section("Most unusual", columns)]
+    if n_left := len(names) - len(ranking):
+        parts.append(f"... and {n_left:,} more; --json has them all.")
+    return rendered(parts)
 
 
-def _parts(study: Study) -> Iterator[RenderableType]:
-    grammar = study.grammar
-    n_tokens, n_distinct = int(_lengths(grammar).sum()), study.view.bodies.n_terminals
+def _summary_parts(study: Study, labels: Sequence[Hashable] | None) -> Iterator[RenderableType]:
+    view = study.view
+    n_tokens = int(view.sequence_lengths.sum())
     yield (
-        f"{counted(n_tokens, 'token')} ({n_distinct:,} distinct) "
+        f"{counted(n_tokens, 'token')} ({view.bodies.n_terminals:,} distinct) "
         f"in {counted(len(study.names), 'sequence')}"
     )
     yield (
-        f"{counted(len(grammar.rules), 'rule')}, size {grammar.size:,}: "
-        f"{grammar.bits:,.0f} bits, against {grammar.flat_bits:,.0f} with no rules"
+        f"{counted(view.bodies.n_rules, 'rule')}, size {study.grammar.size:,}: "
+        f"{view.bits:,.0f} bits, against {view.flat_bits:,.0f} with no rules"
     )
-    if grammar.bits > grammar.flat_bits:
+    if view.bits > view.flat_bits:
         yield "The rules cost more than they save; induce --mdl keeps only those that pay."
-    for title, table in ("Top rules", _top_rules(grammar)), ("Most unusual", _unusual(study)):
-        if table.row_count:
-            yield Text(f"\n{title}", style="bold")
-            yield table
-
-
-def _top_rules(grammar: Grammar) -> Table:
-    has_many = len(grammar.starts) > 1
-    numbers = ["Length", "Uses", *["Sequences"] * has_many, "Bits saved"]
-    table = _table(Column("Rule", style="cyan", no_wrap=True), *map(_numeric, numbers))
-    table.add_column("Pattern", overflow="fold")
-    printer = Printer(view_of(grammar), _PATTERN_WIDTH)
-    for rule in grammar.top(_RULES_SHOWN):
-        counts = (f"{n:,}" for n in [rule.length, rule.count, *[rule.support] * has_many])
-        table.add_row(f"R{rule.id}", *counts, f"{rule.bits_saved:,.1f}", printer.preview(rule.id))
-    return table
-
-
-def _unusual(study: Study) -> Table:
-    """The sequences that cost most above the mean rate, in units of the spread at their length.
-
-    Total bits would pick the longest sequences, and bits per token the shortest.
-    """
-    numbers = map(_numeric, ["Tokens", "Bits", "Usual for the length"])
-    table = _table(Column("Sequence", style="cyan", overflow="fold"), *numbers)
-    bits, lengths = study.grammar.sequence_bits, _lengths(study.grammar)
-    if len(bits) > 1:
-        steps = lengths + 1  # the end marker costs bits too
-        usual = steps * bits.sum() / steps.sum()
-        ranking = np.argsort((usual - bits) / np.sqrt(steps), kind="stable")
-        for i in ranking[(bits - usual >= 1)[ranking]][:_SEQUENCES_SHOWN]:
-            name = clipped(printable(study.names[i]), _NAME_WIDTH)
-            table.add_row(name, f"{lengths[i]:,}", f"{bits[i]:,.0f}", f"{usual[i]:,.0f}")
-    return table
-
-
-def _table(*columns: Column) -> Table:
-    return Table(
-        *columns,
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        padding=(0, 1, 0, 0),
-        header_style="",
+    is_tested = (
+        n_tokens <= _MAX_TOKENS_TESTED and view.rule_lengths.sum() <= _MAX_RULE_TOKENS_TESTED
     )
+    if is_tested:
+        yield from _beyond_chance(view)
+    else:
+        yield "This is too large to test for chance here; the library's evidence and score can."
+    best = view.by_bits_saved[:_RULES_SHOWN]
+    saved = _numbers("Bits saved", view.bits_saved[best], ",.1f")
+    yield from section("Top rules", _rules(view, best, [*_frequencies(view, best), saved]))
+    if labels:
+        yield from _differences(view, labels)
+    if is_tested and len(study.names) > 1:
+        yield from _most_unusual(study)
 
 
-def _numeric(title: str) -> Column:
-    return Column(title, justify="right", no_wrap=True)
+def _beyond_chance(view: GrammarView) -> Iterator[RenderableType]:
+    standing_out = view.without_twins(view.by_evidence)
+    if not len(standing_out):
+        yield "Nothing stands out from chance, given which token tends to follow which."
+    ids = standing_out[:_RULES_SHOWN]
+    evidence = _numbers("Evidence", view.evidence[ids], ",.1f")
+    title = f"Standing out from chance: {counted(len(standing_out), 'pattern')}"
+    yield from section(title, _rules(view, ids, [*_frequencies(view, ids), evidence]))
 
 
-def _lengths(grammar: Grammar) -> Int64s:
-    return view_of(grammar).sequence_lengths
+def _differences(view: GrammarView, labels: Sequence[Hashable]) -> Iterator[RenderableType]:
+    *supports, p = comparison(view, labels).values()
+    ranking = np.argsort(p, kind="stable")
+    differing = view.without_twins(ranking[p[ranking] < SIGNIFICANCE])
+    if not len(differing):
+        yield "\nNo pattern differs between the labels by more than chance explains."
+    ids = differing[:_RULES_SHOWN]
+    shares = [
+        Cells(
+            clipped(printable(str(label)), _LABEL_WIDTH), [f"{n:,}/{size:,}" for n in having[ids]]
+        )
+        for (label, size), having in zip(Counter(labels).items(), supports, strict=True)
+        if len(supports) <= _LABELS_SHOWN  # more would not fit, and --table has them
+    ]
+    title = f"Differing between the labels: {counted(len(differing), 'pattern')}"
+    yield from section(title, _rules(view, ids, [*shares, _numbers("Adjusted p", p[ids], ".2g")]))
+
+
+def _most_unusual(study: Study) -> Iterator[RenderableType]:
+    view, scored = study.view, study.grammar.score()
+
+    def excerpt(sequence: int, start: int, stop: int) -> list[Any]:
+        codes = view.excerpt(view.bodies.n_rules + sequence, start, stop)
+        return listed(view.spelling.spell(codes))
+
+    ranking = np.argsort(-scored.surprise, kind="stable")[:_SEQUENCES_SHOWN]
+    ranking = ranking[scored.surprise[ranking] >= _MIN_SURPRISE]
+    lengths, kind = view.sequence_lengths, view.spelling.kind
+    return section("Most unusual", _faults(ranking, study.names, lengths, scored, excerpt, kind))
+
+
+def _rules(view: GrammarView, ids: Int64s, numbers: list[Cells]) -> list[Cells]:
+    previews = Printer(view, _PATTERN_WIDTH).previews(ids.tolist())
+    return [
+        Cells("Rule", [f"R{id}" for id in ids]),
+        *numbers,
+        Cells("Pattern", list(previews.values())),
+    ]
+
+
+def _frequencies(view: GrammarView, ids: Int64s) -> list[Cells]:
+    columns = {"Length": view.rule_lengths, "Uses": view.rule_counts}
+    if view.bodies.n_starts > 1:
+        columns["Sequences"] = view.support
+    return [_numbers(title, column[ids]) for title, column in columns.items()]
+
+
+def _faults(
+    ranking: Int64s,
+    names: list[str],
+    lengths: Int64s,
+    scored: Scores,
+    excerpt: _Excerpt,
+    kind: Kind,
+) -> list[Cells]:
+    n_before = _CONTEXT_SHOWN_IN_TEXT if is_text(kind) else _CONTEXT_SHOWN
+
+    def fault(sequence: int) -> str:
+        at = int(scored.position[sequence])
+        token, before = (
+            clipped(quoted_tokens(excerpt(sequence, *span), kind), _PATTERN_WIDTH)
+            for span in ((at, at + 1), (max(at - n_before, 0), at))
+        )
+        return f"{token or 'the end'} {f'after {before}' if before else 'at the start'}"
+
+    return [
+        Cells("Sequence", [clipped(printable(names[i]), _NAME_WIDTH) for i in ranking]),
+        _numbers("Tokens", lengths[ranking]),
+        _numbers("Bits", scored.bits[ranking], ",.0f"),
+        _numbers("Surprise", scored.surprise[ranking], ",.1f"),
+        _numbers("Position", scored.position[ranking]),
+        Cells("Where it goes wrong", [fault(i) for i in ranking.tolist()]),
+    ]
+
+
+def _numbers(title: str, values: NDArray[Any], spec: str = ",") -> Cells:
+    return Cells(title, [format(value, spec) for value in values])

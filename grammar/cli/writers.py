@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from grammar import Rule
-from grammar.alphabet import Spelling, fitting_kind
+from grammar.alphabet import Spelling
 from grammar.cli.study import Study
 from grammar.render.quoting import printable
-from grammar.render.text import is_text, token_words
+from grammar.render.text import is_text, quoted_tokens
 from grammar.storage import tokens as token_format
 
 
@@ -38,8 +38,7 @@ def write_encodings(spelling: Spelling, names: list[str], encodings: list[list[A
             if is_rule:
                 words += [f"R{rule.id}" for rule in part]
             else:
-                kind = spelling.kind
-                words += token_words(part, fitting_kind(part, kind) if is_text(kind) else "list")
+                words.append(quoted_tokens(part, spelling.kind))
         print(*words)
 
 
@@ -66,12 +65,12 @@ def _pieces(study: Study) -> Iterator[str | bytes]:
             yield sequence
             yield "\n" * reading.per_line
     elif are_strings and reading.column:
-        yield _csv([[reading.by, reading.column] if reading.by else [reading.column]])
+        yield csv_text([[reading.by, reading.column] if reading.by else [reading.column]])
         for name, sequence in zip(study.names, sequences, strict=True):
             if reading.by:  # an empty cell keeps an empty sequence's place
-                yield _csv([name, token] for token in list(sequence) or [""])
+                yield csv_text([name, token] for token in list(sequence) or [""])
             else:
-                yield _csv([token] for token in sequence)
+                yield csv_text([token] for token in sequence)
     elif are_strings and reading.tokens == "words":
         yield from (" ".join(sequence) + "\n" for sequence in sequences)
     elif are_strings and reading.tokens == "lines":
@@ -81,7 +80,7 @@ def _pieces(study: Study) -> Iterator[str | bytes]:
             yield json.dumps(listed(sequence), default=json_fallback) + "\n"
 
 
-def _csv(rows: Iterable[list[str]]) -> str:
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()

@@ -16,6 +16,7 @@ Method = Literal["sequitur", "repair", "iggi"]
 # Under a cap, more rules are made than may stay. An early pair is often only a step to a longer
 # rule, which shows once that rule exists.
 _CANDIDATES_A_RULE = 2
+_SPARE_CANDIDATES = 100  # even one long rule may be built from many pieces at once
 
 
 def _sequitur(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodies:
@@ -28,14 +29,17 @@ def _sequitur(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodi
 
 def _repair(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodies:
     flat = without_rules(n_terminals, sequences)
-    n_candidates = _CANDIDATES_A_RULE * limits.max_rules
-    return keep_shared(replace_pairs(flat, MostFrequent(), n_candidates, limits.max_length))
+    return keep_shared(replace_pairs(flat, MostFrequent(), *_caps(limits)))
 
 
 def _iggi(n_terminals: int, sequences: list[Int32s], limits: Limits) -> Bodies:
     flat = without_rules(n_terminals, sequences)
-    n_candidates = _CANDIDATES_A_RULE * limits.max_rules
-    return derivation.rewrite(replace_pairs(flat, MostSaving(), n_candidates, limits.max_length))
+    return derivation.rewrite(replace_pairs(flat, MostSaving(), *_caps(limits)))
+
+
+def _caps(limits: Limits) -> tuple[int, int]:
+    """How many rules pair replacement may make, and how long."""
+    return _CANDIDATES_A_RULE * limits.max_rules + _SPARE_CANDIDATES, limits.max_length
 
 
 METHODS: dict[str, Callable[[int, list[Int32s], Limits], Bodies]] = {

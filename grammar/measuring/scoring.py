@@ -79,15 +79,14 @@ class Scorer:
         excess, position = worst_stretches(
             sequences, costs, rarities, support <= 1, np.log2(self._n_kinds)
         )
-        # The odds of a fault are shared among all the places where it could have begun.
-        log_odds = excess - np.log2(np.diff(sequences.offsets))
-        return Scores(bits, np.logaddexp2(0, log_odds), position)
+        # The excess is the log of the odds of a fault. This keeps its order, and is never negative.
+        return Scores(bits, np.logaddexp2(0, excess), position)
 
 
 def _with_ends(sequences: Bodies, end: int) -> Bodies:
     """Close each sequence with the code `end`, and move the codes from there on up by one."""
     codes = np.insert(sequences.symbols + (sequences.symbols >= end), sequences.offsets[1:], end)
-    offsets = sequences.offsets + np.arange(len(sequences.offsets), dtype=np.int32)
+    offsets = (sequences.offsets + np.arange(len(sequences.offsets))).astype(np.int32)
     return Bodies(sequences.n_terminals + 1, 0, codes, offsets)
 
 

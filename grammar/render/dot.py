@@ -43,10 +43,10 @@ def _nodes(
             title = [clipped(printable(names[start]), _LABEL_WIDTH)] if names else []
             node = printer.name(body)
             yield node, [*title, f"{node} -> {printer.short_body(body)}"], bodies.body(body)
-    for rule in range(bodies.n_rules):
+    for rule, preview in printer.previews(range(bodies.n_rules)).items():
         label = [f"R{rule} -> {printer.short_body(rule)}"]
         if printer.is_nested(rule):
-            label.append(f"= {printer.preview(rule)}")
+            label.append(f"= {preview}")
         yield f"R{rule}", label, bodies.body(rule)
 
 

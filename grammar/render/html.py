@@ -108,11 +108,11 @@ def _walks(bodies: Bodies, max_tokens: int) -> Iterator[list[int]]:
 
 def _rules(view: GrammarView, ids: list[int]) -> Iterator[dict[str, Any]]:
     printer = Printer(view, _PREVIEW_WIDTH)
-    for rule in ids:
+    for rule, preview in printer.previews(ids).items():
         yield {
             "id": rule,
             "body": printer.short_body(rule),
-            "pattern": printer.preview(rule),
+            "pattern": preview,
             "length": int(view.lengths[rule]),
             "count": int(view.rule_counts[rule]),
             "support": int(view.support[rule]),

@@ -1,10 +1,12 @@
 """Bodies and expansions as lines of plain text."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from grammar.alphabet import Kind
+from grammar.alphabet import Kind, fitting_kind
+from grammar.render.likeness import parting_places
 from grammar.render.openings import Openings, Run
 from grammar.render.quoting import clipped, quote
 from grammar.view import GrammarView
@@ -15,13 +17,17 @@ PREVIEW_WIDTH = 60
 _LONG_RUN = 3
 _LONG_RUN_IN_TEXT = 10
 _MAX_UTF8_BYTES = 4
+# A preview that reads like another keeps this much of its beginning, and gains up to so many marks.
+_MARK_WIDTH = 24
+_MAX_MARKS = 3
 
 
 class Printer:
-    """Prints parts of one grammar. No preview is wider than `width`."""
+    """Prints parts of one grammar. No single preview is wider than `width`."""
 
     def __init__(self, view: GrammarView, width: int = PREVIEW_WIDTH) -> None:
         bodies, spelling = view.bodies, view.spelling
+        self._view = view
         self._bodies = bodies
         self._spelling = spelling
         self._width = width
@@ -36,13 +42,15 @@ class Printer:
         """A line for each start body, then for each rule."""
         n_rules, n_bodies = self._bodies.n_rules, len(self._bodies.offsets) - 1
         indent = max(len(self.name(n_bodies - 1)), len(self.name(n_rules - 1)))
-        for body in (*range(n_rules, n_bodies), *range(n_rules)):
+        for body in range(n_rules, n_bodies):
             yield self.production(body, indent)
+        for rule, preview in self.previews(range(n_rules)).items():
+            yield self.production(rule, indent, preview)
 
-    def production(self, body: int, indent: int = 0) -> str:
+    def production(self, body: int, indent: int = 0, preview: str = "") -> str:
         line = f"{self.name(body):{indent}} -> {self.body(body)}".rstrip()
         if body < self._bodies.n_rules and self.is_nested(body):
-            return f"{line}  = {self.preview(body)}"
+            return f"{line}  = {preview or self.preview(body)}"
         return line
 
     def is_nested(self, body: int) -> bool:
@@ -58,11 +66,40 @@ class Printer:
         return " ".join(self._words(self._bodies.body(body).tolist()))
 
     def short_body(self, body: int) -> str:
-        return self._fit(self._words(self._bodies.body(body)[: self._enough].tolist()))
+        return self._fit(self._words(self._bodies.body(body)[: self._enough].tolist()), self._width)
 
     def preview(self, body: int) -> str:
         """The beginning of a body's expansion, found without expanding the rest."""
-        return self._fit(self._counted_words(self._openings.of(body)))
+        return self._fit(self._counted_words(self._openings.of(body)), self._width)
+
+    def previews(self, rules: Iterable[int]) -> dict[int, str]:
+        """Previews to show together. Those that are cut short alike say where they differ."""
+        previews = {rule: self.preview(rule) for rule in rules}
+        marks: dict[int, set[int]] = defaultdict(set)
+        for _ in range(_MAX_MARKS):
+            alike = defaultdict(list)
+            for rule, preview in previews.items():
+                if rule in marks or preview.endswith("..."):
+                    alike[preview].append(rule)
+            for group in (group for group in alike.values() if len(group) > 1):
+                for rule, place in parting_places(self._view, group).items():
+                    marks[rule].add(place)
+                    previews[rule] = self._marked(rule, sorted(marks[rule]))
+        return previews
+
+    def _marked(self, rule: int, places: list[int]) -> str:
+        """A short beginning, what stands at each place, and the length."""
+        length = int(self._view.lengths[rule])
+        parts = [self._glimpse(rule, 0)]
+        parts += [f"[{place:,}] {self._glimpse(rule, place)}" for place in places if place < length]
+        return f"{' '.join(parts)} ({length:,} tokens)"
+
+    def _glimpse(self, rule: int, start: int) -> str:
+        codes = self._view.excerpt(rule, start, start + _MARK_WIDTH).tolist()
+        words = list(self._words(codes))
+        # The first token is the point of a glimpse, so a long one gets the room that it needs.
+        needed = 0 if self._is_text else len(f"{words[0]} ...")
+        return self._fit(words, min(max(needed, _MARK_WIDTH), self._width))
 
     def _words(self, symbols: list[int]) -> Iterator[str]:
         first_rule, tokens = self._bodies.n_terminals, self._spelling.tokens
@@ -81,13 +118,13 @@ class Printer:
             else:
                 yield from self._words([code for code, count in stretch for _ in range(count)])
 
-    def _fit(self, words: Iterable[str]) -> str:
+    def _fit(self, words: Iterable[str], width: int) -> str:
         line = shortened = ""
         for word in words:
             line = f"{line} {word}" if line else word
-            if len(line) > self._width:
-                return f"{shortened} ..." if shortened else clipped(line, self._width)
-            if len(line) <= self._width - len(" ...") and not self._is_text:
+            if len(line) > width:
+                return f"{shortened} ..." if shortened else clipped(line, width)
+            if len(line) <= width - len(" ...") and not self._is_text:
                 shortened = line
         return line
 
@@ -101,3 +138,9 @@ def token_words(tokens: list[Any], kind: Kind) -> Iterable[str]:
     if not is_text(kind):
         return map(quote, tokens)
     return [quote("".join(tokens) if kind == "str" else bytes(tokens))]
+
+
+def quoted_tokens(tokens: list[Any], kind: Kind) -> str:
+    """Tokens from new input, which need not fit the kind of the grammar's own."""
+    fitting = fitting_kind(tokens, kind) if is_text(kind) else "list"
+    return " ".join(token_words(tokens, fitting)) if tokens else ""

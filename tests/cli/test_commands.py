@@ -32,6 +32,7 @@ def test_json_agrees_with_the_library(run):
         "bits": g.bits,
         "flat_bits": g.flat_bits,
         "sequence_bits": g.sequence_bits.tolist(),
+        "surprise": g.score().surprise.tolist(),
         "rules": [
             {
                 "id": rule.id,
@@ -40,6 +41,7 @@ def test_json_agrees_with_the_library(run):
                 "count": rule.count,
                 "support": 1,
                 "bits_saved": rule.bits_saved,
+                "evidence": rule.evidence,
             }
             for rule in g.rules
         ],

@@ -98,6 +98,12 @@ def test_a_table_however_it_was_saved(induce, variant):
             [*FIELD, "--by", "c"],
             {"7": [1, 3], "x": [2]},
         ),
+        (
+            "f",
+            '{"t":[1],"c":7}\n{"t":[2],"c":7}',
+            [*FIELD, "--by", "c"],
+            {"7": [1], "7 (line 2)": [2]},
+        ),
         ("f.JSON.gz", gzip.compress("[1]".encode("utf-16"), mtime=0), [], {"f.JSON.gz": [1]}),
         ("f", npy(np.array([3, 4], ">u2")), [], {"f": [3, 4]}),
         ("f", npy(np.array([[3], [4]])), [], {"f": [3, 4]}),

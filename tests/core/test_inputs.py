@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import grammar
@@ -190,3 +192,40 @@ print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_m
 """
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {name for name in imported if "cython" not in name} - {"numpy"} == {"grammar"}
+
+
+@pytest.mark.parametrize("tokens", [["a", "b", "a", "b"], [1, 2, 1, 2], [1, None] * 2, [True] * 4])
+@pytest.mark.parametrize(
+    "container",
+    [
+        pl.Series,
+        pa.array,
+        lambda tokens: pa.chunked_array([tokens[:1], tokens[1:]]),
+        lambda tokens: pa.array(tokens).dictionary_encode(),
+    ],
+)
+def test_arrow_and_polars_are_read_as_lists_are(container, tokens):
+    g = grammar.induce(container(tokens))
+    assert repr(g.expand()) == repr(tokens)
+    assert g.encode(tokens) == grammar.induce(tokens).encode(container(tokens)) == [g.rules[0]] * 2
+
+
+@pytest.mark.parametrize("container", [pl.Series, pa.array])
+def test_a_column_of_lists_is_several_sequences(container):
+    sequences = [["a", "b"], [], ["a", "b", "c"]]
+    assert grammar.induce_many(container(sequences)) == grammar.induce_many(sequences)
+
+
+@pytest.mark.parametrize(
+    ("sequence", "cause"),
+    [
+        (pl.Series([0.5, 1.5]), "floating-point"),
+        (pl.Series([0.5, None], dtype=pl.Float32), "floating-point"),
+        (pa.array([0.5, None]), "floating-point"),
+        (pa.array([0.5]).dictionary_encode(), "floating-point"),
+        (list(pa.array(["a"])), "as_py"),
+    ],
+)
+def test_what_arrow_and_polars_cannot_give(sequence, cause):
+    with pytest.raises(TypeError, match=cause):
+        grammar.induce(sequence)

@@ -66,6 +66,20 @@ def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
         grammar.induce(tokens, **options)
 
 
+@pytest.mark.parametrize(
+    ("caller", "call"),
+    [
+        ("evidence", lambda g: g.top(by="evidence")),
+        ("score_held_out", lambda g: g.score()),
+        ("_scores", lambda g: g.score()),
+    ],
+)
+def test_ctrl_c_is_heard_while_measuring(caller, call):
+    g = grammar.induce_many(noise(3_000_000).reshape(100, -1), method="repair", max_rules=20)
+    with interrupt_inside(caller):
+        call(g)
+
+
 def test_ctrl_c_is_heard_while_a_file_is_parsed(tmp_path):
     grammar.induce(noise(3_000_000)).save(tmp_path / "g.json")
     with interrupt_inside("raw_decode"):
@@ -115,6 +129,7 @@ def test_repeated_calls_leak_nothing():
         for method in METHODS:
             g = grammar.induce_many(sequences, method=method, k=3, mdl=True)
             g.decode(g.encode(sequences[0]))
+            g.table([0, 1, 1]), g.score(), g.score(sequences), g.tokenizer().encode_many(sequences)
             g.top(min_support=2), g.rules[0].occurrences(), g.rules[0].occurrences(anywhere=True)
         grammar.hindsight([(token,), (token, token)], [token] * 9, [1] * 9)
         with pytest.raises(TypeError):

@@ -183,3 +183,16 @@ def test_two_notebook_views_work_side_by_side(visit):
     first.locator(".chip").click()
     expect(first.locator(".token.used")).to_have_text(list('"&"&'))
     expect(second.locator(".token:not(.used)")).to_have_text(list("xyxy"))
+
+
+def test_long_rules_that_begin_alike_are_told_apart(visit, tmp_path, capsys):
+    opening = " ".join(f"step{number}" for number in range(100))
+    (tmp_path / "f").write_text(f"{opening} won\n{opening} lost\n" * 2)
+    flags = ["--tokens", "words", "--per-line", "--html", str(tmp_path / "f.html")]
+    assert main(["induce", str(tmp_path / "f"), *flags]) == 0
+    printed = capsys.readouterr().out
+    cells = texts(visit((tmp_path / "f.html").read_text()), "td:nth-child(2)")
+    assert len(set(cells)) == len(cells) == 3
+    for mark in "[100] 'won'", "[100] 'lost'":
+        assert mark in printed
+        assert any(mark in cell for cell in cells)

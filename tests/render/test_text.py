@@ -2,11 +2,14 @@ import ast
 
 import handmade
 import numpy as np
+import oracles
 import pytest
+from core.strategies import corpora
 from hypothesis import given
 from hypothesis import strategies as st
 
 import grammar
+from grammar.model import view_of
 
 X = "\N{MULTIPLICATION SIGN}"
 
@@ -105,3 +108,34 @@ def test_a_deep_grammar(tmp_path):
     assert str(g.rules[-1]).startswith("R4999 -> R4998 'a'  = 'ababab")
     assert len(str(g).splitlines()) == 5001
     assert "R4999 -> R4998;" in g.to_dot()
+
+
+ALIKE = "".join(map(chr, range(0x100, 0x1C8)))
+
+
+@pytest.mark.parametrize(
+    "endings",
+    [
+        ["x", "y"],
+        ["", "x"],
+        [f"x{ALIKE}", f"y{ALIKE}"],
+        [f"{a}{ALIKE}{b}" for a in "ab" for b in "xy"],
+    ],
+    ids=["end", "prefix", "middle", "two places"],
+)
+@pytest.mark.parametrize("kind", [str, list])
+def test_long_rules_that_begin_alike_are_told_apart(endings, kind):
+    patterns = [kind(ALIKE + ending) for ending in endings]
+    g = grammar.induce_many(patterns * 2, method="repair")
+    previews = [line.partition("  = ")[2] for line in str(g).splitlines() if "  = " in line]
+    assert len(set(previews)) == len(previews) >= len(patterns) - 1
+    assert any("[200] 'x" in preview or "[401] 'x" in preview for preview in previews)
+
+
+@given(corpora(), st.integers(0, 40), st.integers(0, 40))
+def test_an_excerpt_is_a_slice_of_the_expansion(sequences, start, stop):
+    g = grammar.induce_many(sequences)
+    view = view_of(g)
+    for index, body in enumerate(oracles.all_bodies(g)):
+        excerpt = view.spelling.spell(view.excerpt(index, start, stop))
+        assert list(excerpt) == oracles.spell(body)[start:stop]

@@ -10,12 +10,13 @@ from grammar.cli.readers.files import File, Named, read_file
 from grammar.cli.readers.options import Reading
 from grammar.cli.terminal import say, working
 
-_Reader = Callable[[File, Reading], Named]
+_Reader = Callable[[File, Reading], list[Named]]
 
 
 class Input(NamedTuple):
     names: list[str]
     sequences: list[Any]
+    labels: list[Hashable] | None
     # With the choice of tokens filled in, so that other files can be read in the same way.
     reading: Reading
 
@@ -43,15 +44,24 @@ def read_like(path: str, reading: Reading, known: Sequence[Hashable]) -> Input:
 
 
 def _gather(files: list[File], readers: list[_Reader], reading: Reading) -> Input:
-    found = Input([], [], reading)
+    found = Input([], [], [] if reading.label else None, replace(reading, label=""))
     with working("Reading"):
         contents = [_read(*pair, reading) for pair in zip(readers, files, strict=True)]
     for file, named in zip(files, contents, strict=True):
         for remark in file.remarks():
             say(f"{file.name}: {remark}")
         prefix = f"{file.name}: " * (len(files) > 1)
-        found.names.extend(prefix + name if name else file.name for name, _ in named)
-        found.sequences.extend(sequence for _, sequence in named)
+        for name, tokens, label in named:
+            found.names.append(prefix + name if name else file.name)
+            found.sequences.append(tokens)
+            if found.labels is None:
+                continue
+            if label is None:
+                raise ValueError(
+                    f"{file.name}: {name or 'its sequence'} has no {reading.label!r}; "
+                    "give every sequence a label, or leave that one out"
+                )
+            found.labels.append(label)
     return found
 
 
@@ -74,12 +84,12 @@ def _with_default_tokens(files: list[File], reading: Reading) -> Reading:
     return replace(reading, tokens="bytes" if binary else "chars")
 
 
-def _read(reader: _Reader, file: File, reading: Reading) -> Named:
+def _read(reader: _Reader, file: File, reading: Reading) -> list[Named]:
     try:
         named = reader(file, reading)
     except ValueError as error:
         raise ValueError(f"{file.name}: {error}") from None
-    if not any(len(sequence) for _, sequence in named):
+    if not any(len(sequence.tokens) for sequence in named):
         file.remark("there are no tokens in it")
     # Each file is at least one sequence, of the same kind as those of the other files.
-    return named or [("", {"bytes": b"", "chars": ""}.get(reading.tokens or "", []))]
+    return named or [Named("", {"bytes": b"", "chars": ""}.get(reading.tokens or "", []))]

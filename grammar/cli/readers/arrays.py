@@ -12,7 +12,7 @@ from grammar.cli.readers.options import Reading
 MAGIC = np.lib.format.MAGIC_PREFIX
 
 
-def read(file: File, reading: Reading) -> Named:
+def read(file: File, reading: Reading) -> list[Named]:
     stream = io.BytesIO(file.data)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -40,5 +40,5 @@ def read(file: File, reading: Reading) -> Named:
         if points.max() > sys.maxunicode:
             raise ValueError("the array's strings are damaged; save it again")
     if array.ndim == 1 or array.shape[1] == 1:  # one token a sequence cannot be meant
-        return [("", array.ravel())]
-    return [(f"row {index}", row) for index, row in enumerate(array)]
+        return [Named("", array.ravel())]
+    return [Named(f"row {index}", row) for index, row in enumerate(array)]

@@ -5,10 +5,10 @@ import io
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from grammar._core.bodies import MAX_TOKENS
 from grammar.render.quoting import counted
@@ -17,8 +17,25 @@ STANDARD_INPUT = "-"
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _MAX_UNPACKED = 4 * MAX_TOKENS
 
-# Each sequence with its name inside the file, which is empty if it is the whole file.
-Named = list[tuple[str, Any]]
+
+class Named(NamedTuple):
+    """A sequence, with its name inside the file, which is empty if it is the whole file."""
+
+    name: str
+    tokens: Any
+    label: Hashable = None
+
+
+def merged_label(earlier: Hashable, label: Hashable, name: str, place: str) -> Hashable:
+    """The label of a sequence with one more row. It is enough for one row to have it."""
+    if label is None or label == "":
+        return earlier
+    if earlier is not None and earlier != label:
+        raise ValueError(
+            f"{place} gives {name!r} the label {label!r}, and an earlier one {earlier!r}; "
+            "--label needs one value for each sequence"
+        )
+    return label
 
 
 @dataclass

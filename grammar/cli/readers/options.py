@@ -25,6 +25,8 @@ class Reading:
     """Make a sequence for each value of this column or field."""
     field: _Name = ""
     """Read JSON or JSON Lines, and take the tokens from this field."""
+    label: _Name = ""
+    """Compare the sequences by this column or field, which has one value for each."""
     encoding: Annotated[str, arg(metavar="E", help_behavior_hint="")] = ""
     """The text encoding, where it is not UTF-8, UTF-16 or Windows-1252."""
 
@@ -39,6 +41,8 @@ class Reading:
             )
         if self.by and not (self.column or self.field):
             raise ValueError("--by groups rows; add --column or --field to say what the tokens are")
+        if self.label and not (self.field or self.by):
+            raise ValueError("--label compares sequences; add --field, or --column and --by")
         if self.per_line and self.tokens == "lines":
             raise ValueError("a line cannot be a token and a sequence; drop --per-line")
         if self.encoding and self.tokens == "bytes":

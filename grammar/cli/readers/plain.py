@@ -1,26 +1,26 @@
 """Plain files, cut into bytes, characters, words or lines."""
 
 from collections.abc import Iterator
-from typing import Any, AnyStr
+from typing import AnyStr
 
 from grammar.cli.readers.decoding import decode, without_lookalikes
 from grammar.cli.readers.files import File, Named
 from grammar.cli.readers.options import Reading
 
 
-def read(file: File, reading: Reading) -> Named:
+def read(file: File, reading: Reading) -> list[Named]:
     if reading.tokens == "bytes":
         if reading.per_line:
             return list(_filled(file, file.data.splitlines()))
-        return [("", file.data)]
+        return [Named("", file.data)]
     text = decode(file, reading.encoding)
     if reading.tokens in ("words", "lines"):
         text = without_lookalikes(file, text)
     if reading.tokens == "lines":
-        return [("", [line for _, line in _filled(file, _lines(file, text))])]
-    pieces: Named = list(_filled(file, _lines(file, text))) if reading.per_line else [("", text)]
+        return [Named("", [line.tokens for line in _filled(file, _lines(file, text))])]
+    pieces = list(_filled(file, _lines(file, text))) if reading.per_line else [Named("", text)]
     if reading.tokens == "words":
-        return [(name, piece.split()) for name, piece in pieces]
+        return [Named(piece.name, piece.tokens.split()) for piece in pieces]
     return pieces
 
 
@@ -34,9 +34,9 @@ def _lines(file: File, text: str) -> list[str]:
     return trimmed
 
 
-def _filled(file: File, lines: list[AnyStr]) -> Iterator[tuple[str, Any]]:
+def _filled(file: File, lines: list[AnyStr]) -> Iterator[Named]:
     for number, line in enumerate(lines, 1):
         if line:
-            yield f"line {number}", line
+            yield Named(f"line {number}", line)
         else:
             file.tally("left out {}", "blank line", f"line {number}")

@@ -8,12 +8,16 @@ from typing import Any
 
 from grammar.cli.readers import names
 from grammar.cli.readers.decoding import decode
-from grammar.cli.readers.files import File, Named
+from grammar.cli.readers.files import File, Named, merged_label
 from grammar.cli.readers.options import Reading
 from grammar.storage.tokens import MAX_NESTING
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
+_KEPT_APART = (
+    "kept {} apart from an earlier one in the same group, so that no rule spans two; "
+    "to compare groups, use --label in place of --by"
+)
 
 # A value, and where it stands in the file.
 _Item = tuple[str, Any]
@@ -27,13 +31,15 @@ class _Object(dict[str, Any]):
         self.names = [name for name, _ in pairs]
 
 
-def read(file: File, reading: Reading) -> Named:
+def read(file: File, reading: Reading) -> list[Named]:
     items = list(_values(decode(file, reading.encoding)))
     if len(items) == 1 and (reading.field or file.suffix not in LINE_SUFFIXES):
         whole = items[0][1]
         items = _elements(whole) if isinstance(whole, list) else [("", whole)]
     if reading.by:
         return _grouped(file, items, reading)
+    if reading.label:
+        return _labelled(file, items, reading)
     if reading.field:
         items = list(_present(file, _column(items, reading.field), reading.field))
         match items:  # the one field may hold several sequences, as a whole file may
@@ -44,13 +50,13 @@ def read(file: File, reading: Reading) -> Named:
         raise ValueError(f"choose a field with --field, from {names.listing(objects[0])}")
     singles = [place for place, value in items if not isinstance(value, list)]
     if len(singles) == len(items):
-        return [("", [_token(value, place) for place, value in items])]
+        return [Named("", [_token(value, place) for place, value in items])]
     if singles:
         raise ValueError(
             f"{singles[0]} is a single value among lists, so it is unclear what a sequence is; "
             "make it a list too"
         )
-    return [(place, [_token(token, place) for token in value]) for place, value in items]
+    return [Named(place, [_token(token, place) for token in value]) for place, value in items]
 
 
 def _values(text: str) -> Iterator[_Item]:
@@ -101,18 +107,58 @@ def _present(file: File, items: list[_Item], field: str) -> Iterator[_Item]:
             yield place, value
 
 
-def _grouped(file: File, items: list[_Item], reading: Reading) -> Named:
-    groups: dict[str, list[Hashable]] = {}
-    pairs = zip(_column(items, reading.by), _column(items, reading.field), strict=True)
-    for key_item, item in pairs:
+def _labelled(file: File, items: list[_Item], reading: Reading) -> list[Named]:
+    """Each record is a sequence, with its label."""
+    sequences = []
+    for item, label in zip(_column(items, reading.field), _labels(items, reading), strict=True):
+        for place, value in _present(file, [item], reading.field):
+            if not isinstance(value, list):
+                raise ValueError(
+                    f"{place or 'this'} has one token, and --label compares sequences; "
+                    "add --by to say which records make one"
+                )
+            sequences.append(Named(place, [_token(token, place) for token in value], label))
+    return sequences
+
+
+def _grouped(file: File, items: list[_Item], reading: Reading) -> list[Named]:
+    """A sequence for each value of --by. A list is a whole sequence, so two are never joined."""
+    sequences: list[Named] = []
+    latest: dict[str, int] = {}  # each group's last sequence
+    with_list: set[str] = set()
+    columns = _column(items, reading.by), _column(items, reading.field), _labels(items, reading)
+    for key_item, item, label in zip(*columns, strict=True):
         for place, key in _present(file, [key_item], reading.by):
-            name = key if isinstance(key, str) else json.dumps(_token(key, place))
-            tokens = groups.setdefault(name, [])
+            group = key if isinstance(key, str) else json.dumps(_token(key, place))
+            is_list = isinstance(item[1], list)
+            if is_second_list := is_list and group in with_list:
+                file.tally(_KEPT_APART, "list", place)
+            if is_second_list or group not in latest:
+                latest[group] = len(sequences)
+                sequences.append(Named(f"{group} ({place})" if is_second_list else group, []))
+            if is_list:
+                with_list.add(group)
+            name, tokens, earlier = sequences[latest[group]]
             for _, value in _present(file, [item], reading.field):
-                tokens += [
-                    _token(v, place) for v in (value if isinstance(value, list) else [value])
-                ]
-    return list(groups.items())
+                tokens += [_token(token, place) for token in (value if is_list else [value])]
+            if label is not None:
+                label = merged_label(earlier, label, name, place)
+                sequences[latest[group]] = Named(name, tokens, label)
+    return sequences
+
+
+def _labels(items: list[_Item], reading: Reading) -> list[Hashable]:
+    """Each record's label, and None where it has none."""
+    if not reading.label:
+        return [None] * len(items)
+    labels = []
+    for place, value in _column(items, reading.label):
+        if isinstance(value, list | dict):
+            raise ValueError(
+                f"{place or 'this'} has several values in {reading.label!r}, and a label is one"
+            )
+        labels.append(None if value == "" else _token(value, place))
+    return labels
 
 
 def _token(value: Any, place: str, depth: int = 0) -> Hashable:

@@ -1,17 +1,17 @@
 """CSV and TSV: a token per row, and with --by a sequence per value."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
 
 from grammar.cli.readers import names
 from grammar.cli.readers.decoding import decode, without_lookalikes
-from grammar.cli.readers.files import File, Named
+from grammar.cli.readers.files import File, Named, merged_label
 from grammar.cli.readers.layout import Layout, Row, find_layout, has_bare_quotes, rows
 from grammar.cli.readers.options import Reading
 from grammar.render.quoting import counted
 
 
-def read(file: File, reading: Reading) -> Named:
+def read(file: File, reading: Reading) -> list[Named]:
     text = without_lookalikes(file, decode(file, reading.encoding))
     layout = find_layout(text, reading.column)
     header = layout.header
@@ -23,11 +23,13 @@ def read(file: File, reading: Reading) -> Named:
     try:
         column = names.find(reading.column, header.cells, "column")
         by = names.find(reading.by, header.cells, "column") if reading.by else None
+        label = names.find(reading.label, header.cells, "column") if reading.label else None
     except ValueError as error:
         raise ValueError(f"{error} (taking line {header.line} as the header)") from None
     if header.line > 1:
         file.remark(f"left out {counted(header.line - 1, 'line')} above the header")
     groups: dict[str, list[str]] = {}
+    labels: dict[str, Hashable] = {}
     for line, cells, _ in _records(file, text, layout):
         place = f"line {line}"
         if len(cells) <= max(column, by or 0):
@@ -35,12 +37,15 @@ def read(file: File, reading: Reading) -> Named:
         elif by is not None and not cells[by]:
             file.tally(f"left out {{}} with an empty {reading.by!r} cell", "row", place)
         else:
-            tokens = groups.setdefault("" if by is None else cells[by], [])
+            name = "" if by is None else cells[by]
+            tokens = groups.setdefault(name, [])
+            if label is not None and label < len(cells):
+                labels[name] = merged_label(labels.get(name), cells[label], name, place)
             if cells[column]:
                 tokens.append(cells[column])
             else:
                 file.tally(f"left out {{}} in {reading.column!r}", "empty cell", place)
-    return list(groups.items())
+    return [Named(name, tokens, labels.get(name)) for name, tokens in groups.items()]
 
 
 def _records(file: File, text: str, layout: Layout) -> Iterator[Row]:

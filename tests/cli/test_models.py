@@ -1,0 +1,161 @@
+"""The command's answers about chance, new data and groups."""
+
+import csv
+import json
+import random
+from pathlib import Path
+
+import handmade
+import numpy as np
+import pytest
+from shared_data import shared_file
+
+import grammar
+
+NORMAL = "open read write close\n" * 100 + "open read close\n" * 100
+BY_LINE = ["--tokens", "words", "--per-line"]
+BY_CASE = ["--column", "step", "--by", "case", "--label", "outcome"]
+CASES = [(f"c{i}", "abx" if i % 2 else "bax", "won" if i % 2 else "lost") for i in range(20)]
+
+
+def rows_under(title, text):
+    return [row.split() for row in text.partition(title)[2].split("\n\n")[0].splitlines()[3:]]
+
+
+def json_lines(records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
+def test_rules_that_only_learn_the_length_do_not_stand_out(run):
+    np.save("f.npy", np.random.default_rng(0).integers(0, 4, (50_000, 8)))
+    text = run("induce", "f.npy", "--mdl").text
+    assert rows_under("Top rules", text)
+    assert "Nothing stands out from chance" in text
+
+
+def test_the_summary_shows_what_stands_out(run):
+    rng = random.Random(0)
+    dna = "".join("".join(rng.choices("ACGT", k=300)) + "GATTACAGATTACCAGGT" for _ in range(10))
+    (rule,) = grammar.induce(dna, mdl=True).rules
+    text = run("induce", "--mdl", stdin=dna.encode()).text
+    assert rows_under("Standing out from chance: 1 pattern", text) == [
+        ["R0", "18", "10", f"{rule.evidence:.1f}", "'GATTACAGATTACCAGGT'"]
+    ]
+    assert "Nothing stands out" not in text
+
+
+def test_a_huge_grammar_is_shown_without_being_spelt_out(run, monkeypatch):
+    Path("g.json").write_text(json.dumps(handmade.doubling(28)))
+    monkeypatch.delattr("grammar._core.derivation.expand")
+    assert "too large to test for chance" in run("show", "g.json").text
+
+
+@pytest.mark.parametrize(
+    ("line", "place"),
+    [
+        ("open read open close", "2 'open' after 'open' 'read'"),
+        ("open read write", "3 the end after 'open' 'read' 'write'"),
+        ("new read close", "0 'new' at the start"),
+    ],
+)
+def test_the_place_where_a_sequence_goes_wrong_is_shown(run, induce, line, place):
+    induce("f", NORMAL, *BY_LINE)
+    data = f"{NORMAL}{line}\n".encode()
+    for result in run("induce", *BY_LINE, stdin=data), run("score", "g.json", "-", stdin=data):
+        first = rows_under("Most unusual", result.text)[0]
+        assert (first[:2], " ".join(first[5:])) == (["line", "201"], place)
+
+
+def test_score_agrees_with_the_library(run, induce):
+    induce("f", NORMAL, *BY_LINE)
+    scores = grammar.load("g.json").score([["open", "read", "close"], ["what"]])
+    assert run("score", "g.json", "-", "--json", stdin=b"open read close\nwhat").json == {
+        "names": ["line 1", "line 2"],
+        "bits": scores.bits.tolist(),
+        "surprise": scores.surprise.tolist(),
+        "position": scores.position.tolist(),
+    }
+    assert "and 180 more" in run("score", "g.json", "f").text
+
+
+def test_caps(run):
+    flags = ["--method", "repair", "--max-rules", 1, "--max-length", 4, "--json"]
+    assert [r["length"] for r in run("induce", *flags, stdin=b"abcd" * 50).json["rules"]] == [4]
+    assert "--max-length must be at least 1" in run("induce", "--max-length", 0).refusal
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (
+            "case,step,outcome\n" + "".join(f"{c},{t},{o}\n" for c, s, o in CASES for t in s),
+            BY_CASE,
+        ),
+        (
+            "case,step,outcome\n"
+            + "".join(f"{c},{t},{o * (t == 'x')}\n" for c, s, o in CASES for t in s),
+            BY_CASE,
+        ),
+        (
+            json_lines({"steps": list(s), "outcome": o} for _, s, o in CASES),
+            ["--field", "steps", "--label", "Outcome"],
+        ),
+        (
+            json_lines({"case": c, "step": t, "outcome": o} for c, s, o in CASES for t in s),
+            ["--field", *BY_CASE[1:]],
+        ),
+    ],
+    ids=["table", "label in the last row", "lists", "events"],
+)
+def test_labels_reach_the_table_the_json_and_the_summary(run, induce, content, flags):
+    rules = induce("f", content, *flags, "--table", "t.csv").json["rules"]
+    expected = grammar.induce_many([s for _, s, _ in CASES]).table([o for *_, o in CASES])
+    with Path("t.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert list(rows[0]) == list(expected)
+    for title, column in expected.items():
+        values = list(map(list, column)) if title == "pattern" else column.tolist()
+        assert [json.loads(row[title]) for row in rows] == values
+        assert [rule[title.replace("pattern", "expansion")] for rule in rules] == values
+    differing = rows_under("Differing between the labels", run("induce", "f", *flags).text)
+    assert [row[1:3] for row in differing] == [["10/10", "0/10"], ["0/10", "10/10"]]
+    assert "label" not in json.loads(Path("g.json").read_text())["source"]
+
+
+def test_the_summary_says_when_no_pattern_differs(run):
+    records = json_lines({"t": [1, 2], "l": index % 2} for index in range(10)).encode()
+    assert "No pattern differs" in run("induce", "--field", "t", "--label", "l", stdin=records).text
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("case,step,outcome\n1,a,won\n1,b,lost\n", BY_CASE, "line 3 gives '1' the label 'lost'"),
+        ("case,step,outcome\n1,a,won\n2,b,\n", BY_CASE, "2 has no 'outcome'"),
+        ("case,step\n1,a\n", BY_CASE, "no column 'outcome'"),
+        ("a", ["--label", "l"], "add --field, or --column and --by"),
+        ('{"t": [1], "l": 1}\n{"t": [1]}', ["--field", "t", "--label", "l"], "line 2 has no 'l'"),
+        ('{"t": [1], "l": [1]}', ["--field", "t", "--label", "l"], "a label is one"),
+        ('{"t": 1, "l": 1}', ["--field", "t", "--label", "l"], "add --by"),
+        ("a", ["--table", "f"], "would overwrite an input"),
+    ],
+)
+def test_bad_labels(induce, content, flags, cause):
+    assert cause in induce("f", content, *flags).refusal
+
+
+def test_no_cell_of_the_table_is_a_formula(induce):
+    tokens = ["=1+1", "+a", "-a", "@a", "\t=a", "\r=a", "\ud800", "é"]
+    records = json_lines({"t": [token, "x"], "l": f"={i}"} for i in (1, 2) for token in tokens)
+    induce("f", records, "--field", "t", "--label", "l", "--table", "t.csv")
+    with Path("t.csv").open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert all(title[0].isalpha() for title in header)
+    assert [(row[1][0], json.loads(row[1])) for row in rows] == [("[", [t, "x"]) for t in tokens]
+
+
+def test_lists_in_one_group_are_not_joined(run):
+    path = shared_file("tool-calls/tau_airline_gpt4o.jsonl")
+    grouped = run("induce", path, "--field", "tools", "--by", "reward", "--json")
+    assert grouped.json["rules"] == run("induce", path, "--field", "tools", "--json").json["rules"]
+    assert "use --label" in grouped.errors

@@ -1,0 +1,176 @@
+import csv
+import itertools
+import random
+from collections import defaultdict
+
+import numpy as np
+import oracles
+import pytest
+from core.strategies import METHODS, texts
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from shared_data import shared_file
+
+import grammar
+
+short_corpora = st.lists(texts(max_pieces=3), max_size=4)
+
+
+def assert_as_the_oracle(scores, index, expected):
+    bits, surprise, positions = expected
+    assert (scores.bits[index], scores.surprise[index]) == pytest.approx((bits, surprise))
+    assert scores.position[index] in positions
+
+
+@given(short_corpora, st.lists(st.text("abcxy", max_size=12), max_size=3), st.sampled_from(METHODS))
+def test_new_sequences_score_as_the_oracle_says(sequences, others, method):
+    g = grammar.induce_many(sequences, method=method)
+    new = [*others, *sequences[:1]]
+    scores = g.score(new)
+    assert len(scores.bits) == len(new)
+    for index, sequence in enumerate(new):
+        assert_as_the_oracle(scores, index, oracles.scores(g, sequences, sequence))
+
+
+@given(short_corpora, st.sampled_from(METHODS))
+def test_own_sequences_score_as_if_not_learned_from(sequences, method):
+    g = grammar.induce_many(sequences, method=method)
+    scores = g.score()
+    for index, sequence in enumerate(sequences):
+        others = sequences[:index] + sequences[index + 1 :]
+        assert_as_the_oracle(scores, index, oracles.scores(g, others, sequence))
+
+
+def test_contexts_longer_than_the_limit_are_cut():
+    sequences = ["a" * 40 + "b", "a" * 40 + "b", "a" * 35 + "c"]
+    g = grammar.induce_many(sequences, method="repair")
+    assert max(rule.length for rule in g.rules) > 32
+    assert_as_the_oracle(g.score(["a" * 45]), 0, oracles.scores(g, sequences, "a" * 45))
+
+
+EVERY_SEQUENCE = ["".join(s) for n in range(6) for s in itertools.product("abxy", repeat=n)]
+
+
+@settings(max_examples=20)
+@given(st.lists(st.text("ab", max_size=8), max_size=8))
+def test_the_code_is_proper(sequences):
+    assert np.exp2(-grammar.induce_many(sequences).score(EVERY_SEQUENCE).bits).sum() <= 1
+
+
+def test_the_code_wastes_little():
+    g = grammar.induce_many(["abab", "ab", "abba", ""] * 50)
+    assert 0.95 < np.exp2(-g.score(EVERY_SEQUENCE).bits).sum() <= 1
+
+
+def session(rng, n_steps):
+    return "<" + "".join(rng.choices(["abcd", "efg", "hbij"], k=n_steps)) + ">"
+
+
+@pytest.fixture(scope="module")
+def sessions():
+    rng = random.Random(0)
+    return grammar.induce_many([session(rng, rng.randrange(1, 12)) for _ in range(500)], mdl=True)
+
+
+@pytest.mark.parametrize(
+    ("faulty", "position"),
+    [
+        ("<efgabjcdefg>", 6),
+        ("<efgab?cdefg>", 6),
+        ("<efgacbdefg>", 5),
+        ("<efgabdefg>", 6),
+        ("<efgabijefg>", 6),
+        ("<efgabc", 7),
+        ("", 0),
+    ],
+    ids=["inserted", "unknown", "swapped", "dropped", "known pairs only", "cut short", "empty"],
+)
+def test_a_fault_is_found_and_placed(sessions, faulty, position):
+    scores = sessions.score([faulty, "<efgabcdefg>"])
+    assert scores.position[0] == position
+    assert scores.surprise[0] > 2 * scores.surprise[1]
+
+
+def test_length_alone_is_no_surprise_and_hides_no_fault(sessions):
+    rng = random.Random(1)
+    normal = [session(rng, n_steps) for n_steps in [5] * 30 + [1000] * 30]
+    short, long = sessions.score(normal).surprise.reshape(2, 30)
+    assert long.mean() <= short.mean()
+    faulty = sessions.score([normal[-1][:2000] + ">" + normal[-1][2000:]])
+    assert faulty.position[0] in (2000, 2001)
+    assert faulty.surprise[0] > max(short.max(), long.max())
+
+
+@pytest.mark.parametrize("n_kinds", [2, 18, 200])
+def test_what_is_overfitted_to_noise_adds_up_to_no_alarm(n_kinds):
+    rng = np.random.default_rng(0)
+    g = grammar.induce_many(rng.integers(0, n_kinds, (50, 100)))
+    short, long = (g.score(rng.integers(0, n_kinds, (10, n))).surprise for n in (100, 10_000))
+    assert long.mean() <= short.mean()
+
+
+def test_scoring_changes_nothing(sessions):
+    before = sessions.score(["<efg>"]).bits
+    sessions.score().bits[:] = 0
+    assert sessions.score().bits.min() > 0
+    assert sessions.score(["<efg>"]).bits == before
+
+
+@pytest.mark.parametrize("one_sequence", ["open", ["open", "close"], [1, 2]])
+def test_one_sequence_is_not_taken_for_many(one_sequence):
+    with pytest.raises(TypeError, match=r"score\(\[sequence\]\)"):
+        grammar.induce(["open", "close", 1]).score(one_sequence)
+
+
+def system_log(name):
+    text = shared_file(f"system-log/hdfs_{name}.txt").read_text()
+    return [line.split() for line in text.splitlines()]
+
+
+def process_log():
+    cases = defaultdict(list)
+    with shared_file("process-log/sepsis_events.csv").open() as file:
+        for row in csv.DictReader(file, delimiter=";"):
+            cases[row["Case ID"]].append(row["Activity"])
+    return list(cases.values())
+
+
+def birdsong():
+    return shared_file("birdsong/bl26lb16_sequences.txt").read_text().split()
+
+
+def split(sequences):
+    return [s for index, s in enumerate(sequences) if index % 5], sequences[::5]
+
+
+def bits_a_token(g, sequences):
+    return g.score(sequences).bits.sum() / sum(map(len, sequences))
+
+
+@pytest.mark.parametrize("search", [{}, {"mdl": True}, {"method": "repair"}], ids=str)
+def test_the_system_log(search):
+    learned, held_out = split(system_log("normal"))
+    g = grammar.induce_many(learned, **search)
+    assert bits_a_token(g, held_out) <= 0.43
+    threshold = np.quantile(g.score(held_out).surprise, 0.99, method="higher")
+    assert (g.score(system_log("abnormal")).surprise > threshold).mean() >= 0.99
+
+
+@pytest.mark.parametrize("read", [process_log, birdsong])
+def test_rules_predict_other_data_better_than_the_last_token_does(read):
+    learned, held_out = split(read())
+    bigram = grammar.induce_many(learned, max_rules=0)
+    assert bits_a_token(grammar.induce_many(learned), held_out) < 0.9 * bits_a_token(
+        bigram, held_out
+    )
+
+
+@pytest.mark.parametrize("mdl", [False, True])
+@pytest.mark.parametrize("twin", ["xyz", "xyxyxyxy", "abcdefgh"])
+@pytest.mark.parametrize("step", ["CRP", "Leucocytes"])
+def test_what_makes_its_own_rules_is_still_surprising(mdl, twin, step):
+    cases = process_log()
+    stuck = cases[0][:5] + [step] * 100 + cases[0][5:]
+    scores = grammar.induce_many([twin, twin, stuck, *cases], mdl=mdl).score()
+    assert {0, 1, 2} <= set(np.argsort(-scores.surprise)[:5])
+    assert 5 <= scores.position[2] <= 105

@@ -1,0 +1,105 @@
+import pickle
+
+import numpy as np
+import oracles
+import pytest
+from core.strategies import METHODS, corpora
+from hypothesis import given
+from hypothesis import strategies as st
+from shared_data import shared_file
+
+import grammar
+
+
+@pytest.fixture
+def tokenizer():
+    return grammar.induce("abcabcab").tokenizer()
+
+
+@given(corpora(), corpora(), st.sampled_from(METHODS))
+def test_ids_are_the_fewest_and_spell_the_sequence(sequences, others, method):
+    g = grammar.induce_many(sequences, method=method)
+    t = g.tokenizer()
+    alphabet, patterns = list(dict.fromkeys("".join(sequences))), [r.expand() for r in g.rules]
+    assert list(map("".join, t.vocabulary)) == alphabet + patterns
+    copy = pickle.loads(pickle.dumps(t))
+    assert copy.vocabulary == t.vocabulary
+    for text, ids in zip(others, t.encode_many(others, unknown=-1), strict=True):
+        assert ids.dtype == np.int32
+        assert len(ids) == oracles.fewest_symbols(text, patterns)
+        assert copy.encode(text, unknown=-1).tolist() == ids.tolist()
+        spelt = "".join("?" if id < 0 else t.decode([id]) for id in ids)
+        assert spelt == "".join(char if char in alphabet else "?" for char in text)
+
+
+@pytest.mark.parametrize(
+    "sequence", ["abab", b"abab", [(1, 2), None] * 2, np.array([7, 3, 7, 3], np.uint16)]
+)
+def test_decode_gives_the_kind_that_expand_does(sequence):
+    t = pickle.loads(pickle.dumps(grammar.induce(sequence).tokenizer()))
+    assert t.encode(sequence).tolist() == [2, 2]
+    assert repr(t.decode(t.encode(sequence))) == repr(sequence)
+    assert repr(t.decode([])) == repr(sequence[:0])
+
+
+def test_a_pickle_leaves_the_input_behind():
+    g = grammar.induce(np.random.default_rng(0).integers(0, 4, 20_000), max_rules=10)
+    assert len(pickle.dumps(g.tokenizer())) < 1000
+
+
+def test_an_unknown_token_is_named_or_given_its_id(tokenizer):
+    with pytest.raises(ValueError, match="never seen the token 'x'"):
+        tokenizer.encode_many(["ab", "axb"])
+    assert tokenizer.encode("abxyabc", unknown=5).tolist() == [3, 5, 5, 4]
+    for unknown in 2**31, 1.0, "x":
+        with pytest.raises((TypeError, ValueError), match="unknown must"):
+            tokenizer.encode("ab", unknown=unknown)
+
+
+@pytest.mark.parametrize(
+    ("ids", "cause"),
+    [
+        ([0, 5], "id 5 at position 1 is out of range"),
+        (np.array([-1]), "id -1 at position 0"),
+        (np.array([2**32], np.uint64), "id 4294967296 at"),
+        ([2**70], "out of range"),
+        ([1.0], "not float"),
+        ([True], "not bool"),
+        ([[0, 1]], "not list"),
+        ("01", "not str"),
+    ],
+)
+def test_bad_ids(tokenizer, ids, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        tokenizer.decode(ids)
+
+
+@pytest.mark.parametrize(
+    "batch", [[["a", "b"], ["a"]], [("a", "b"), ("a",)], ["ab", "a"], np.array([["a", "b"]])]
+)
+def test_a_batch_given_to_encode_names_encode_many(batch):
+    g = grammar.induce("abab")
+    for encode in g.encode, g.tokenizer().encode:
+        with pytest.raises((TypeError, ValueError), match="encode_many"):
+            encode(batch)
+    assert g.tokenizer().encode_many(batch)[0].tolist() == [2]
+
+
+@pytest.mark.parametrize("n_rules", [1000, 8000])
+def test_held_out_text_takes_fewer_ids_than_with_byte_pair_encoding(n_rules, monkeypatch):
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
+    tokenizers = pytest.importorskip("tokenizers")
+    lines = shared_file("canterbury/plrabn12.txt").read_text().splitlines()
+    learned = [line for index, line in enumerate(lines) if index % 5]
+    alphabet = set("".join(learned))
+    held_out = [line for line in lines[::5] if alphabet.issuperset(line)]
+    peer = tokenizers.Tokenizer(tokenizers.models.BPE())
+    size = len(alphabet) + n_rules
+    peer.train_from_iterator(
+        learned, tokenizers.trainers.BpeTrainer(vocab_size=size, show_progress=False)
+    )
+    n_peers = sum(len(encoding.ids) for encoding in peer.encode_batch(held_out))
+    for method in "repair", "sequitur":
+        t = grammar.induce_many(learned, method=method, max_rules=n_rules).tokenizer()
+        assert len(t.vocabulary) <= size
+        assert sum(map(len, t.encode_many(held_out))) < n_peers
