@@ -112,7 +112,7 @@ class GrammarView:
 
     def without_twins(self, ids: Int64s) -> Int64s:
         """Leave out the rules that spell the same tokens as an earlier rule."""
-        return ids[search.first_equals(self.parser.automaton)[ids] == ids]
+        return ids.compress(search.first_equals(self.parser.automaton)[ids] == ids)
 
     def expansion(self, body: int) -> Int32s:
         return derivation.expand(self.bodies, self.bodies.body(body), int(self.lengths[body]))

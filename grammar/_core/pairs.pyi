@@ -4,6 +4,8 @@ from typing_extensions import disjoint_base
 
 from .bodies import Bodies
 
+MAX_TOKENS: int
+
 @disjoint_base
 class Priority: ...
 

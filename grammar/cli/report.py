@@ -15,6 +15,7 @@ from grammar.cli.study import Study
 from grammar.cli.writers import listed
 from grammar.measuring.evidence import SIGNIFICANCE
 from grammar.measuring.scoring import Scores
+from grammar.measuring.significance import is_rough
 from grammar.render.quoting import clipped, counted, printable
 from grammar.render.text import Printer, is_text, quoted_tokens
 from grammar.table import comparison
@@ -104,16 +105,18 @@ def _differences(view: GrammarView, labels: Sequence[Hashable]) -> Iterator[Rend
     differing = view.without_twins(ranking[p[ranking] < SIGNIFICANCE])
     if not len(differing):
         yield "\nNo pattern differs between the labels by more than chance explains."
-    ids = differing[:_RULES_SHOWN]
+    ids, sizes = differing[:_RULES_SHOWN], Counter(labels)
     shares = [
         Cells(
             clipped(printable(str(label)), _LABEL_WIDTH), [f"{n:,}/{size:,}" for n in having[ids]]
         )
-        for (label, size), having in zip(Counter(labels).items(), supports, strict=True)
+        for (label, size), having in zip(sizes.items(), supports, strict=True)
         if len(supports) <= _LABELS_SHOWN  # more would not fit, and --table has them
     ]
     title = f"Differing between the labels: {counted(len(differing), 'pattern')}"
     yield from section(title, _rules(view, ids, [*shares, _numbers("Adjusted p", p[ids], ".2g")]))
+    if is_rough(view.support[ids], list(sizes.values())):
+        yield "With counts this small, a p may be too low. Comparing just two labels is exact."
 
 
 def _most_unusual(study: Study) -> Iterator[RenderableType]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import Bodies
+from grammar._core.bodies import MAX_TOKENS, Bodies
 from grammar.inducing.limits import Limits
 from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
@@ -15,9 +15,9 @@ def keep_within(bodies: Bodies, limits: Limits) -> Bodies:
     """Cut a method's grammar down to the limits. One that is within them stays as it is."""
     if limits.k > 2:  # every method's rules are used twice already
         bodies = keep_repeated(bodies, limits.k)
-    is_short = derivation.body_lengths(bodies)[: bodies.n_rules] <= limits.max_length
-    if not is_short.all():
-        bodies = derivation.rewrite(bodies, is_short)
+    if limits.max_length < MAX_TOKENS:
+        lengths = derivation.body_lengths(bodies)[: bodies.n_rules]
+        bodies = derivation.rewrite(bodies, lengths <= limits.max_length)
     return bodies if bodies.n_rules <= limits.max_rules else _keep_best(bodies, limits)
 
 

@@ -1,6 +1,7 @@
 """Tests of whether groups differ in the share of their members that have something."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from grammar._core.bodies import Floats, Int64s
 
 # Tables that are equally likely can differ by this much, in logs, through rounding.
 _ROUNDING = 1e-7
+# The usual least count, in any cell, at which the chi-squared distribution is trusted.
+_MIN_EXPECTED = 5
 
 
 def p_values(having: Int64s, sizes: Int64s) -> Floats:
@@ -15,6 +18,12 @@ def p_values(having: Int64s, sizes: Int64s) -> Floats:
     if len(sizes) < 2:
         return np.ones(len(having))
     return _fisher(having, sizes) if len(sizes) == 2 else _chi_squared(having, sizes)
+
+
+def is_rough(totals: Int64s, sizes: Sequence[int]) -> bool:
+    """Whether any p-value may be far too low. `totals` has the sum of each row of `having`."""
+    fewest_expected = np.minimum(totals, sum(sizes) - totals) * min(sizes) / sum(sizes)
+    return len(sizes) > 2 and bool((fewest_expected < _MIN_EXPECTED).any())
 
 
 def holm(p: Floats) -> Floats:

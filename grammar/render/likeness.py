@@ -7,17 +7,14 @@ import numpy as np
 
 from grammar.view import GrammarView
 
-# Rules that agree for this many tokens are told apart by their lengths alone.
-MAX_COMPARED = 1 << 16
-
 
 def parting_places(view: GrammarView, rules: Sequence[int]) -> dict[int, int]:
     """For each rule, the most tokens that it shares, from its start, with another of them."""
-    openings = {rule: view.excerpt(rule, 0, MAX_COMPARED) for rule in rules}
+    spelt = {rule: view.expansion(rule) for rule in rules}
     places = dict.fromkeys(rules, 0)
     # Once sorted, the rule that shares most with another is one of its neighbours.
-    for pair in pairwise(sorted(rules, key=lambda rule: openings[rule].tobytes())):
-        shorter, longer = sorted((openings[rule] for rule in pair), key=len)
+    for pair in pairwise(sorted(rules, key=lambda rule: spelt[rule].tobytes())):
+        shorter, longer = sorted((spelt[rule] for rule in pair), key=len)
         n_shared = int(np.append(shorter != longer[: len(shorter)], True).argmax())
         for rule in pair:
             places[rule] = max(places[rule], n_shared)

@@ -20,6 +20,8 @@ _MAX_UTF8_BYTES = 4
 # A preview that reads like another keeps this much of its beginning, and gains up to so many marks.
 _MARK_WIDTH = 24
 _MAX_MARKS = 3
+# Tokens spelt out to find those marks. Past this, rules are told apart by their lengths alone.
+_MAX_COMPARED = 10_000_000
 
 
 class Printer:
@@ -76,15 +78,24 @@ class Printer:
         """Previews to show together. Those that are cut short alike say where they differ."""
         previews = {rule: self.preview(rule) for rule in rules}
         marks: dict[int, set[int]] = defaultdict(set)
+        n_left = _MAX_COMPARED
         for _ in range(_MAX_MARKS):
             alike = defaultdict(list)
             for rule, preview in previews.items():
                 if rule in marks or preview.endswith("..."):
                     alike[preview].append(rule)
-            for group in (group for group in alike.values() if len(group) > 1):
-                for rule, place in parting_places(self._view, group).items():
-                    marks[rule].add(place)
-                    previews[rule] = self._marked(rule, sorted(marks[rule]))
+            for preview, group in alike.items():
+                if len(group) == 1:
+                    continue
+                lengths = self._view.lengths[group]
+                if lengths.sum() <= n_left:
+                    n_left -= lengths.sum()
+                    for rule, place in parting_places(self._view, group).items():
+                        marks[rule].add(place)
+                        previews[rule] = self._marked(rule, sorted(marks[rule]))
+                elif group[0] not in marks:
+                    for rule, length in zip(group, lengths, strict=True):
+                        previews[rule] = f"{preview} ({length:,} tokens)"
         return previews
 
     def _marked(self, rule: int, places: list[int]) -> str:

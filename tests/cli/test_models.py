@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import tracemalloc
 from pathlib import Path
 
 import handmade
@@ -44,10 +45,14 @@ def test_the_summary_shows_what_stands_out(run):
     assert "Nothing stands out" not in text
 
 
-def test_a_huge_grammar_is_shown_without_being_spelt_out(run, monkeypatch):
+def test_a_huge_grammar_is_shown_without_being_spelt_out(run):
     Path("g.json").write_text(json.dumps(handmade.doubling(28)))
-    monkeypatch.delattr("grammar._core.derivation.expand")
-    assert "too large to test for chance" in run("show", "g.json").text
+    tracemalloc.start()
+    try:
+        assert "too large to test for chance" in run("show", "g.json").text
+        assert tracemalloc.get_traced_memory()[1] < 100_000_000
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(
@@ -125,6 +130,14 @@ def test_labels_reach_the_table_the_json_and_the_summary(run, induce, content, f
 def test_the_summary_says_when_no_pattern_differs(run):
     records = json_lines({"t": [1, 2], "l": index % 2} for index in range(10)).encode()
     assert "No pattern differs" in run("induce", "--field", "t", "--label", "l", stdin=records).text
+
+
+@pytest.mark.parametrize(("size", "is_warned"), [(3, True), (30, False)])
+def test_the_summary_warns_where_chi_squared_overstates(run, size, is_warned):
+    records = json_lines([{"t": [label, "x"], "l": label} for label in "abc"] * size).encode()
+    text = run("induce", "--field", "t", "--label", "l", stdin=records).text
+    assert len(rows_under("Differing between the labels", text)) == 3 + is_warned
+    assert ("may be too low" in text) == is_warned
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
-import csv
 import itertools
 import random
-from collections import defaultdict
 
 import numpy as np
 import oracles
 import pytest
+from core.real_data import birdsong, process_log, split, system_log
 from core.strategies import METHODS, texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from shared_data import shared_file
 
 import grammar
 
@@ -120,27 +118,6 @@ def test_scoring_changes_nothing(sessions):
 def test_one_sequence_is_not_taken_for_many(one_sequence):
     with pytest.raises(TypeError, match=r"score\(\[sequence\]\)"):
         grammar.induce(["open", "close", 1]).score(one_sequence)
-
-
-def system_log(name):
-    text = shared_file(f"system-log/hdfs_{name}.txt").read_text()
-    return [line.split() for line in text.splitlines()]
-
-
-def process_log():
-    cases = defaultdict(list)
-    with shared_file("process-log/sepsis_events.csv").open() as file:
-        for row in csv.DictReader(file, delimiter=";"):
-            cases[row["Case ID"]].append(row["Activity"])
-    return list(cases.values())
-
-
-def birdsong():
-    return shared_file("birdsong/bl26lb16_sequences.txt").read_text().split()
-
-
-def split(sequences):
-    return [s for index, s in enumerate(sequences) if index % 5], sequences[::5]
 
 
 def bits_a_token(g, sequences):

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import oracles
 import pytest
+from core.real_data import byte_pair_ids, split
 from core.strategies import METHODS, corpora
 from hypothesis import given
 from hypothesis import strategies as st
@@ -88,17 +89,11 @@ def test_a_batch_given_to_encode_names_encode_many(batch):
 @pytest.mark.parametrize("n_rules", [1000, 8000])
 def test_held_out_text_takes_fewer_ids_than_with_byte_pair_encoding(n_rules, monkeypatch):
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
-    tokenizers = pytest.importorskip("tokenizers")
-    lines = shared_file("canterbury/plrabn12.txt").read_text().splitlines()
-    learned = [line for index, line in enumerate(lines) if index % 5]
+    learned, held_out = split(shared_file("canterbury/plrabn12.txt").read_text().splitlines())
     alphabet = set("".join(learned))
-    held_out = [line for line in lines[::5] if alphabet.issuperset(line)]
-    peer = tokenizers.Tokenizer(tokenizers.models.BPE())
+    held_out = [line for line in held_out if alphabet.issuperset(line)]
     size = len(alphabet) + n_rules
-    peer.train_from_iterator(
-        learned, tokenizers.trainers.BpeTrainer(vocab_size=size, show_progress=False)
-    )
-    n_peers = sum(len(encoding.ids) for encoding in peer.encode_batch(held_out))
+    n_peers = byte_pair_ids(learned, held_out, size)
     for method in "repair", "sequitur":
         t = grammar.induce_many(learned, method=method, max_rules=n_rules).tokenizer()
         assert len(t.vocabulary) <= size

@@ -122,6 +122,14 @@ def test_version_1_always_loads():
         assert (len(g.rules), g.size) == (5, 46)
 
 
+def test_a_version_1_grammar_is_a_model_too():
+    fresh = grammar.induce_many([ODD_TOKENS * 2, [], list(PAPER)])
+    for g in grammar.load(VERSION_1), pickle.loads(VERSION_1_PICKLE.read_bytes()):
+        np.testing.assert_equal(g.table([0, 1, 1]), fresh.table([0, 1, 1]))
+        np.testing.assert_equal(vars(g.score([PAPER])), vars(fresh.score([PAPER])))
+        assert g.tokenizer().vocabulary == fresh.tokenizer().vocabulary
+
+
 @pytest.mark.parametrize("token", [Colour.RED, Point(1, 2), Fraction(1, 3), (1, frozenset())])
 def test_other_tokens_pickle_but_leave_a_saved_file_alone(tmp_path, token):
     g = grammar.induce([token, "a"] * 2)
