@@ -39,7 +39,8 @@ def induce(
         max_rules: Keep at most this many rules: those that shorten the input most.
         max_length: Allow no rule that expands to more tokens than this.
     """
-    _check_search(method, mdl)
+    _check_method(method)
+    _check_mdl(mdl)
     limits = Limits.checked(k, max_rules, max_length)
     alphabet = Alphabet()
     codes, kind = alphabet.encode(sequence, 1)
@@ -60,7 +61,8 @@ def induce_many(
     `sequences` may also be a two-dimensional array, with a sequence per row. The other arguments
     are those of `induce`.
     """
-    _check_search(method, mdl)
+    _check_method(method)
+    _check_mdl(mdl)
     limits = Limits.checked(k, max_rules, max_length)
     alphabet = Alphabet()
     encoded, kind = alphabet.encode_each(sequences, for_one="call induce")
@@ -103,7 +105,7 @@ class Sequitur:
 
     def grammar(self, k: int = 2, mdl: bool = False) -> Grammar:
         """The grammar of everything so far. The stream can go on afterwards."""
-        _check_search("sequitur", mdl)
+        _check_mdl(mdl)
         limits = Limits.checked(k)
         with self._exclusive():
             bodies = self._builder.bodies(self._is_open)
@@ -123,9 +125,12 @@ class Sequitur:
             self._lock.release()
 
 
-def _check_search(method: str, mdl: bool) -> None:
+def _check_method(method: str) -> None:
     if not isinstance(method, str) or method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(map(repr, METHODS))}, not {method!r}")
+
+
+def _check_mdl(mdl: bool) -> None:
     if not isinstance(mdl, bool | np.bool_):
         raise TypeError(f"mdl must be True or False, not {mdl!r}")
 

@@ -11,7 +11,7 @@ from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, joined
 from grammar._core.prediction import Predictor
 
-# Tokens in a context. This bounds the work for each token, and longer ones predict no better.
+# Tokens in a context. This bounds the work for each token.
 _MAX_CONTEXT = 32
 # What it costs to say which token, once it is known to be one never seen.
 _NAMING_BITS = 32
@@ -24,7 +24,7 @@ class Scores:
     bits: Floats
     """What the sequence and its end cost."""
     surprise: Floats
-    """The strength of the alarm: near 0 for a normal sequence, however long."""
+    """The strength of the alarm: near 0 for most normal sequences, long or short."""
     position: Int64s
     """The token where it goes most wrong, or its length if it ends too soon."""
 

@@ -17,9 +17,9 @@ PREVIEW_WIDTH = 60
 _LONG_RUN = 3
 _LONG_RUN_IN_TEXT = 10
 _MAX_UTF8_BYTES = 4
-# A preview that reads like another keeps this much of its beginning, and gains up to so many marks.
-_MARK_WIDTH = 24
+# A preview that reads like another gains up to so many marks, each about this wide.
 _MAX_MARKS = 3
+_MARK_WIDTH = 24
 # Tokens spelt out to find those marks. Past this, rules are told apart by their lengths alone.
 _MAX_COMPARED = 10_000_000
 
@@ -99,9 +99,9 @@ class Printer:
         return previews
 
     def _marked(self, rule: int, places: list[int]) -> str:
-        """A short beginning, what stands at each place, and the length."""
+        """The preview, what stands at each place, and the length."""
         length = int(self._view.lengths[rule])
-        parts = [self._glimpse(rule, 0)]
+        parts = [self.preview(rule)]
         parts += [f"[{place:,}] {self._glimpse(rule, place)}" for place in places if place < length]
         return f"{' '.join(parts)} ({length:,} tokens)"
 

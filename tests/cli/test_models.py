@@ -102,7 +102,7 @@ def test_caps(run):
             BY_CASE,
         ),
         (
-            json_lines({"steps": list(s), "outcome": o} for _, s, o in CASES),
+            json_lines({"steps": list(s), "outcome": o + " " * (c == "c5")} for c, s, o in CASES),
             ["--field", "steps", "--label", "Outcome"],
         ),
         (

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import grammar
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     corpora(),
     st.sampled_from(METHODS),

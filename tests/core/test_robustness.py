@@ -75,7 +75,7 @@ def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
     ],
 )
 def test_ctrl_c_is_heard_while_measuring(caller, call):
-    g = grammar.induce_many(noise(3_000_000).reshape(100, -1), method="repair", max_rules=20)
+    g = grammar.induce_many([noise(300)] * 2 + [np.zeros(1000, np.uint8)] * 3000)
     with interrupt_inside(caller):
         call(g)
 

@@ -191,7 +191,10 @@ def test_long_rules_that_begin_alike_are_told_apart(visit, tmp_path, capsys):
     flags = ["--tokens", "words", "--per-line", "--html", str(tmp_path / "f.html")]
     assert main(["induce", str(tmp_path / "f"), *flags]) == 0
     printed = capsys.readouterr().out
-    cells = texts(visit((tmp_path / "f.html").read_text()), "td:nth-child(2)")
+    page = visit((tmp_path / "f.html").read_text())
+    cells = texts(page, "td:nth-child(2)")
+    is_cut = "spans => spans.some(span => span.scrollHeight > span.clientHeight)"
+    assert not page.locator("td:nth-child(2) span").evaluate_all(is_cut)
     assert len(set(cells)) == len(cells) == 3
     for mark in "[100] 'won'", "[100] 'lost'":
         assert mark in printed

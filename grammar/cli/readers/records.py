@@ -157,7 +157,7 @@ def _labels(items: list[_Item], reading: Reading) -> list[Hashable]:
             raise ValueError(
                 f"{place or 'this'} has several values in {reading.label!r}, and a label is one"
             )
-        labels.append(None if value == "" else _token(value, place))
+        labels.append((value.strip() or None) if isinstance(value, str) else _token(value, place))
     return labels
 
 
