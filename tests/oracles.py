@@ -176,17 +176,22 @@ def scores(g, learned, sequence):
         costs.append(-math.log2(p))
     support = Counter(token for known in learned for token in {*known, END})
     bits = sum(costs) + 32 * sum(not support[token] for token in sequence)
-    excess, positions = worst_stretch(steps, costs, support, math.log2(len(alphabet) + 2))
+    inputs = [spell(start) for start in g.starts]
+    is_rare = [sum(token in other for other in inputs) <= 2 for own in inputs for token in own]
+    strange_bits = math.log2((len(is_rare) + 1) / (sum(is_rare) + 1)) / 2
+    noise_cost = math.log2(len(alphabet) + 2)
+    excess, positions = worst_stretch(steps, costs, support, noise_cost, strange_bits)
     return bits, math.log2(1 + 2**excess), positions
 
 
-def worst_stretch(steps, costs, support, noise_cost):
+def worst_stretch(steps, costs, support, noise_cost, strange_bits):
     """The greatest excess of all stretches, and the costliest places of those that have it."""
 
     def against_noise(i):
         rarity = math.log2((support[END] + 1) / (support[steps[i]] + 1))
-        is_rare = steps[i] not in steps[:i] or support[steps[i]] <= 1
-        return max(costs[i] - 1, rarity) if is_rare else costs[i] - 1
+        if steps[i] is not END and support[steps[i]] <= 1:
+            return max(costs[i] - 1, rarity, noise_cost + strange_bits)
+        return costs[i] - 1 if steps[i] in steps[:i] else max(costs[i] - 1, rarity)
 
     def loops(i):
         earlier = [j for j in range(1, i) if steps[j - 1] == steps[i - 1]]

@@ -1,6 +1,7 @@
 """The subcommands. Their fields are the flags, and their docstrings the help."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Annotated
 
 from tyro.conf import Positional, arg
@@ -142,7 +143,7 @@ class Encode:
         with working("Encoding"):
             encodings = [study.grammar.encode(sequence) for sequence in sequences]
         writers.write_encodings(study.view.spelling, names, encodings)
-        if n_unknown := writers.count_unknown(study.view.spelling, encodings):
+        if n_unknown := writers.count_unknown(study.view.spelling, chain.from_iterable(encodings)):
             say(f"the grammar has never seen {n_unknown:,} of these tokens; they stay as they are")
 
 
@@ -164,3 +165,6 @@ class Score:
             print(exports.scores_json(names, scores))
         else:
             print(report.scores(study, names, sequences, scores))
+        tokens = (token for sequence in sequences for token in writers.listed(sequence))
+        if n_unknown := writers.count_unknown(study.view.spelling, tokens):
+            say(f"the grammar has never seen {n_unknown:,} of these tokens")

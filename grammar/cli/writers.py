@@ -42,10 +42,9 @@ def write_encodings(spelling: Spelling, names: list[str], encodings: list[list[A
         print(*words)
 
 
-def count_unknown(spelling: Spelling, encodings: list[list[Any]]) -> int:
+def count_unknown(spelling: Spelling, symbols: Iterable[Any]) -> int:
     known = spelling.codes
-    symbols = (symbol for encoding in encodings for symbol in encoding)
-    return sum(not isinstance(symbol, Rule) and symbol not in known for symbol in symbols)
+    return sum(symbol not in known and not isinstance(symbol, Rule) for symbol in symbols)
 
 
 def listed(sequence: Any) -> list[Any]:

@@ -5,10 +5,8 @@ import numpy as np
 from grammar._core import derivation
 from grammar._core.bodies import MAX_TOKENS, Bodies, Flags
 from grammar._core.ledger import Ledger
-from grammar._core.pairs import replace_pairs
-from grammar._core.priorities import MostFrequent
 from grammar.inducing.limits import Limits
-from grammar.inducing.pruning import keep_repeated, keep_shared
+from grammar.inducing.pruning import merge_pairs
 from grammar.measuring.description import bits, symbol_costs
 from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
@@ -26,9 +24,9 @@ def minimise(bodies: Bodies, limits: Limits) -> Bodies:
     for _ in range(_MAX_ROUNDS):
         parsed = reparse(bodies, sequences, symbol_costs(bodies))
         # A long repeat is reached through pairs that do not pay, so first take them all.
-        bodies = _keep_paying(_merge(derivation.rewrite(parsed), limits, must_pay=False))
+        bodies = _keep_paying(merge_pairs(derivation.rewrite(parsed), limits))
         bodies = derivation.rewrite(bodies, _best_of_descent(bodies))
-        bodies = _keep_paying(_merge(bodies, limits, must_pay=True), limits.max_rules)
+        bodies = _keep_paying(merge_pairs(bodies, limits, must_pay=True), limits.max_rules)
         current = bits(bodies)
         if current < bits(best):
             best = bodies
@@ -36,11 +34,6 @@ def minimise(bodies: Bodies, limits: Limits) -> Bodies:
             break
         previous = current
     return best
-
-
-def _merge(bodies: Bodies, limits: Limits, *, must_pay: bool) -> Bodies:
-    merged = replace_pairs(bodies, MostFrequent(must_pay), max_length=limits.max_length)
-    return keep_repeated(keep_shared(merged), limits.k)
 
 
 def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:

@@ -4,6 +4,8 @@ import numpy as np
 
 from grammar._core import derivation
 from grammar._core.bodies import MAX_TOKENS, Bodies
+from grammar._core.pairs import replace_pairs
+from grammar._core.priorities import MostFrequent
 from grammar.inducing.limits import Limits
 from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
@@ -17,8 +19,16 @@ def keep_within(bodies: Bodies, limits: Limits) -> Bodies:
         bodies = keep_repeated(bodies, limits.k)
     if limits.max_length < MAX_TOKENS:
         lengths = derivation.body_lengths(bodies)[: bodies.n_rules]
-        bodies = derivation.rewrite(bodies, lengths <= limits.max_length)
+        if (lengths > limits.max_length).any():
+            # Inlining a long rule writes its body out many times, and short rules can cover that.
+            bodies = merge_pairs(derivation.rewrite(bodies, lengths <= limits.max_length), limits)
     return bodies if bodies.n_rules <= limits.max_rules else _keep_best(bodies, limits)
+
+
+def merge_pairs(bodies: Bodies, limits: Limits, *, must_pay: bool = False) -> Bodies:
+    """Make rules of the pairs that repeat, as Re-Pair does, within `k` and `max_length`."""
+    merged = replace_pairs(bodies, MostFrequent(must_pay), max_length=limits.max_length)
+    return keep_repeated(keep_shared(merged), limits.k)
 
 
 def keep_repeated(bodies: Bodies, k: int) -> Bodies:

@@ -15,6 +15,8 @@ from grammar._core.prediction import Predictor
 _MAX_CONTEXT = 32
 # What it costs to say which token, once it is known to be one never seen.
 _NAMING_BITS = 32
+# A token is strange if at most this many of the sequences learned from contain it.
+_MAX_STRANGE_SUPPORT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,10 @@ class Scorer:
         self._contexts = Automaton(_contexts(patterns))
         self._n_kinds = self._end + 2  # all unknown tokens count as one
         self._support = search.count_support(Automaton(_each_code(self._end + 1)), self._known)[0]
+        is_rare = self._support[sequences.symbols] <= _MAX_STRANGE_SUPPORT + 1
+        # A strange token is a sign of a fault, unless the input is full of them. It counts for
+        # half of its bits, as a fault's place does, so that length alone raises no alarm.
+        self._strange_bits = np.log2((len(is_rare) + 1) / (np.count_nonzero(is_rare) + 1)) / 2
 
     def score(self, sequences: Bodies) -> Scores:
         """Codes past the grammar's own are unknown tokens."""
@@ -76,9 +82,10 @@ class Scorer:
 
         # Two sequences of strange tokens predict each other well, and only their rarity shows.
         rarities = np.log2((support[self._end] + 1) / (support + 1))
-        excess, position = worst_stretches(
-            sequences, costs, rarities, support <= 1, np.log2(self._n_kinds)
-        )
+        is_strange, noise_cost = support <= _MAX_STRANGE_SUPPORT, np.log2(self._n_kinds)
+        is_strange[self._end] = False
+        rarities[is_strange] = np.maximum(rarities[is_strange], noise_cost + self._strange_bits)
+        excess, position = worst_stretches(sequences, costs, rarities, is_strange, noise_cost)
         # The excess is the log of the odds of a fault. This keeps its order, and is never negative.
         return Scores(bits, np.logaddexp2(0, excess), position)
 

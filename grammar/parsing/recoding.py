@@ -30,6 +30,11 @@ def code_each(sequences: Iterable[Iterable[Hashable]], spelling: Spelling, for_o
     """`for_one` tells a user who has passed a single sequence what to do."""
     alphabet = Alphabet()
     encoded, kind = alphabet.encode_each(sequences, for_one=for_one)
+    if {str(kind), str(spelling.kind)} == {"str", "bytes"}:
+        raise TypeError(
+            f"the grammar was induced from {spelling.kind}, and no token of {kind} can match it; "
+            "encode or decode them first"
+        )
     is_text = isinstance(kind, str) and kind == "str"
     if is_text and alphabet.tokens and not any(char in spelling.codes for char in alphabet.tokens):
         # Words would pass for sequences of characters.

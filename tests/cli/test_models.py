@@ -83,6 +83,12 @@ def test_score_agrees_with_the_library(run, induce):
     assert "and 180 more" in run("score", "g.json", "f").text
 
 
+def test_score_says_when_tokens_are_of_another_type(run, induce):
+    induce("f.json", "[[1, 2, 1, 2], [1, 2]]")
+    assert "never seen 2 of" in run("score", "g.json", "-", stdin=b'["1", "2", 1]').errors
+    assert not run("score", "g.json", "f.json").errors
+
+
 def test_caps(run):
     flags = ["--method", "repair", "--max-rules", 1, "--max-length", 4, "--json"]
     assert [r["length"] for r in run("induce", *flags, stdin=b"abcd" * 50).json["rules"]] == [4]

@@ -33,7 +33,7 @@ def test_caps_that_are_never_reached_change_nothing(sequences, method):
     assert capped == grammar.induce_many(sequences, method=method)
 
 
-@pytest.mark.parametrize("options", [{"method": "repair"}, {"method": "iggi"}, {"mdl": True}])
+@pytest.mark.parametrize("options", [{}, {"method": "repair"}, {"method": "iggi"}, {"mdl": True}])
 def test_short_rules_are_found_inside_a_long_repeat(options):
     text = "pqrstu" * 50
     g = grammar.induce(text, max_length=4, **options)

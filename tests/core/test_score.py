@@ -151,3 +151,19 @@ def test_what_makes_its_own_rules_is_still_surprising(mdl, twin, step):
     scores = grammar.induce_many([twin, twin, stuck, *cases], mdl=mdl).score()
     assert {0, 1, 2} <= set(np.argsort(-scores.surprise)[:5])
     assert 5 <= scores.position[2] <= 105
+
+
+@pytest.mark.parametrize("mdl", [False, True])
+def test_two_short_cases_of_strange_tokens_are_among_the_most_surprising(mdl):
+    surprise = (
+        grammar.induce_many([*process_log(), ["x", "y"], ["x", "y"]], mdl=mdl).score().surprise
+    )
+    assert (surprise >= surprise[-2:].min()).sum() <= 5
+
+
+@pytest.mark.parametrize(("learned", "new"), [("abab", b"ab"), (b"abab", "ab")])
+def test_text_and_bytes_are_not_mixed_up(learned, new):
+    g = grammar.induce(learned)
+    for call in g.score, g.tokenizer().encode_many:
+        with pytest.raises(TypeError, match="encode or decode them"):
+            call([new])
