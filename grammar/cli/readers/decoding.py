@@ -41,8 +41,10 @@ def decode(file: File, given: str) -> str:
         file.remark("read as Windows-1252; give --encoding if that is wrong")
     if not given and _NEVER_IN_TEXT.search(text[:_SAMPLE]):
         file.remark(f"read as {encoding}, with control characters; give --encoding if it is wrong")
-    # Two carriage returns are what Windows makes of a line end that is translated twice.
-    text = re.sub("\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    if "\r" in text:
+        # Two carriage returns are what Windows makes of a line end that is translated twice.
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\n\ufeff", "\n")  # the marks of files that were joined
 
 
