@@ -31,7 +31,7 @@ _PATTERN_WIDTH = 120
 _NAME_WIDTH = 200
 _LABEL_WIDTH = 12
 _MIN_SURPRISE = 1  # even odds of a fault
-# Evidence and scores spell out the input and index the rules. A small file can describe gigabytes.
+# Support, evidence and scores spell out the input, and a small file can describe gigabytes.
 _MAX_TOKENS_TESTED = 200_000_000
 _MAX_RULE_TOKENS_TESTED = 20_000_000
 
@@ -73,9 +73,7 @@ def _summary_parts(study: Study, labels: Sequence[Hashable] | None) -> Iterator[
     )
     if view.bits > view.flat_bits:
         yield "The rules cost more than they save; induce --mdl keeps only those that pay."
-    is_tested = (
-        n_tokens <= _MAX_TOKENS_TESTED and view.rule_lengths.sum() <= _MAX_RULE_TOKENS_TESTED
-    )
+    is_tested = _is_searched(view)
     if is_tested:
         yield from _beyond_chance(view)
     else:
@@ -87,6 +85,13 @@ def _summary_parts(study: Study, labels: Sequence[Hashable] | None) -> Iterator[
         yield from _differences(view, labels)
     if is_tested and len(study.names) > 1:
         yield from _most_unusual(study)
+
+
+def _is_searched(view: GrammarView) -> bool:
+    return bool(
+        view.sequence_lengths.sum() <= _MAX_TOKENS_TESTED
+        and view.rule_lengths.sum() <= _MAX_RULE_TOKENS_TESTED
+    )
 
 
 def _beyond_chance(view: GrammarView) -> Iterator[RenderableType]:
@@ -143,7 +148,7 @@ def _rules(view: GrammarView, ids: Int64s, numbers: list[Cells]) -> list[Cells]:
 
 def _frequencies(view: GrammarView, ids: Int64s) -> list[Cells]:
     columns = {"Length": view.rule_lengths, "Uses": view.rule_counts}
-    if view.bodies.n_starts > 1:
+    if view.bodies.n_starts > 1 and _is_searched(view):
         columns["Sequences"] = view.support
     return [_numbers(title, column[ids]) for title, column in columns.items()]
 

@@ -1,12 +1,13 @@
 """Sequences on standard output, in the form that they were read in."""
 
+import codecs
 import csv
 import io
 import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,26 @@ import numpy as np
 from grammar import Rule
 from grammar.alphabet import Spelling
 from grammar.cli.study import Study
+from grammar.parsing.expansion import expand_in_pieces
 from grammar.render.quoting import printable
 from grammar.render.text import is_text, quoted_tokens
 from grammar.storage import tokens as token_format
+from grammar.view import GrammarView
+
+_PART_WIDTH = 1 << 20  # about how many characters are written at a time
 
 
 def write_input(study: Study) -> None:
     """A file or a pipe gets the data exactly. A terminal gets control characters as escapes."""
+    # A piece of bytes may end in the middle of a character.
+    decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+    is_terminal = sys.stdout.isatty()
     for piece in _pieces(study):
-        if sys.stdout.isatty():
-            text = piece if isinstance(piece, str) else piece.decode("utf-8", "backslashreplace")
+        if is_terminal:
+            if isinstance(piece, bytes):
+                text = decoder.decode(piece)
+            else:
+                text = decoder.decode(b"", final=True) + piece
             sys.stdout.write(re.sub("[^\n\t]+", lambda match: printable(match[0]), text))
         else:
             data = piece if isinstance(piece, bytes) else piece.encode("utf-8", "surrogatepass")
@@ -57,26 +68,44 @@ def json_fallback(token: object) -> Any:
 
 def _pieces(study: Study) -> Iterator[str | bytes]:
     spelling, reading = study.view.spelling, study.reading
-    sequences = map(study.grammar.expand, range(len(study.names)))
+    sequences = _sequences_in_parts(study.view)
     are_strings = all(isinstance(token, str) for token in spelling.tokens)
     if is_text(spelling.kind):
-        for sequence in sequences:
-            yield sequence
+        for parts in sequences:
+            yield from parts
             yield "\n" * reading.per_line
+    elif are_strings and reading.column and reading.by:
+        yield csv_text([[reading.by, reading.column]])
+        for name, parts in zip(study.names, sequences, strict=True):
+            # An empty cell keeps an empty sequence's place.
+            for part in chain([next(parts, [""])], parts):
+                yield csv_text([name, token] for token in part)
     elif are_strings and reading.column:
-        yield csv_text([[reading.by, reading.column] if reading.by else [reading.column]])
-        for name, sequence in zip(study.names, sequences, strict=True):
-            if reading.by:  # an empty cell keeps an empty sequence's place
-                yield csv_text([name, token] for token in list(sequence) or [""])
-            else:
-                yield csv_text([token] for token in sequence)
+        yield csv_text([[reading.column]])
+        yield from (csv_text(zip(part)) for part in chain.from_iterable(sequences))
     elif are_strings and reading.tokens == "words":
-        yield from (" ".join(sequence) + "\n" for sequence in sequences)
+        for parts in sequences:
+            yield from _line("", " ", map(" ".join, parts), "")
     elif are_strings and reading.tokens == "lines":
-        yield from ("".join(f"{line}\n" for line in sequence) for sequence in sequences)
+        yield from ("\n".join(part) + "\n" for part in chain.from_iterable(sequences))
     else:
-        for sequence in sequences:
-            yield json.dumps(listed(sequence), default=json_fallback) + "\n"
+        for parts in sequences:
+            lists = (json.dumps(listed(part), default=json_fallback) for part in parts)
+            yield from _line("[", ", ", (text[1:-1] for text in lists), "]")
+
+
+def _sequences_in_parts(view: GrammarView) -> Iterator[Iterator[Any]]:
+    """A small file can describe gigabytes, so no sequence is spelt out whole."""
+    widest = max(map(len, map(repr, view.spelling.tokens)), default=1)
+    size = 1 + _PART_WIDTH // widest
+    for body in range(view.bodies.n_rules, len(view.lengths)):
+        yield map(view.spelling.spell, expand_in_pieces(view.bodies, view.lengths, body, size))
+
+
+def _line(opening: str, separator: str, texts: Iterator[str], closing: str) -> Iterator[str]:
+    yield opening + next(texts, "")
+    yield from (separator + text for text in texts)
+    yield closing + "\n"
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:

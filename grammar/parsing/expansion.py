@@ -1,9 +1,11 @@
 """Spells bodies out as terminals."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import MAX_TOKENS, Bodies, Int64s
+from grammar._core.bodies import MAX_TOKENS, Bodies, Int32s, Int64s
 
 # Offsets into the expansions are int32. Rules that are each used twice come to less than this.
 _MAX_SPELT = 2 * MAX_TOKENS
@@ -29,3 +31,21 @@ def expand_rules(bodies: Bodies, lengths: Int64s) -> Bodies:
 
 def expand_starts(bodies: Bodies, lengths: Int64s) -> Bodies:
     return expand_bodies(bodies, lengths, bodies.n_rules, len(lengths))
+
+
+def expand_in_pieces(bodies: Bodies, lengths: Int64s, body: int, size: int) -> Iterator[Int32s]:
+    """A body's expansion, at most `size` tokens at a time. No piece is empty."""
+    if 0 < lengths[body] <= size:
+        yield derivation.expand(bodies, bodies.body(body), int(lengths[body]))
+    pending = [bodies.body(body)] if lengths[body] > size else []
+    while pending:
+        symbols = pending.pop()
+        rules = symbols[:size] - bodies.n_terminals
+        ends = np.cumsum(np.where(rules < 0, 1, lengths[np.maximum(rules, 0)]))
+        n_fitting = int(np.searchsorted(ends, size, "right"))
+        if len(rest := symbols[max(n_fitting, 1) :]):
+            pending.append(rest)
+        if n_fitting:
+            yield derivation.expand(bodies, symbols[:n_fitting], int(ends[n_fitting - 1]))
+        else:
+            pending.append(bodies.body(rules[0]))

@@ -16,6 +16,9 @@ from grammar.render.quoting import counted
 STANDARD_INPUT = "-"
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _MAX_UNPACKED = 4 * MAX_TOKENS
+# Logs and tables pack by 5 to 50 times. A file that packs far better could fill the memory.
+_MAX_PACKING = 100
+_ALWAYS_UNPACKED = 200_000_000
 
 
 class Named(NamedTuple):
@@ -82,12 +85,14 @@ def read_file(path: str, *, exact: bool = False) -> File:
 
 def _unpack(file: File) -> bytes:
     unpacked = io.BytesIO()
+    limit = min(max(_MAX_PACKING * len(file.data), _ALWAYS_UNPACKED), _MAX_UNPACKED)
     try:
         with gzip.open(io.BytesIO(file.data)) as stream:
             while unpacked.write(stream.read(1 << 24)):
-                if unpacked.tell() > _MAX_UNPACKED:
+                if unpacked.tell() > limit:
                     raise ValueError(
-                        f"{file.name} unpacks to more than {_MAX_UNPACKED:,} bytes; split it"
+                        f"{file.name} unpacks to more than {limit:,} bytes; if that is meant, "
+                        "unpack it first with gunzip, and split it if it is too large"
                     )
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(
