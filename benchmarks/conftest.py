@@ -21,6 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    os.environ["RAYON_NUM_THREADS"] = "1"
     config.stash[_RATIOS] = defaultdict(dict)
 
 
@@ -60,7 +61,7 @@ def pytest_terminal_summary(
     for measure, figures in config.stash[_RATIOS].items():
         terminalreporter.line(measure)
         for name, figure in figures.items():
-            terminalreporter.line(f"    {name:<18}{figure:8.2f}")
+            terminalreporter.line(f"    {name:<18}{figure:10.2f}")
         if figures.keys() == TYPICAL.keys():
             mean = statistics.geometric_mean(figures.values())
-            terminalreporter.line(f"    {'geometric mean':<18}{mean:8.2f}")
+            terminalreporter.line(f"    {'geometric mean':<18}{mean:10.2f}")

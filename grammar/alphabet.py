@@ -1,6 +1,7 @@
 """Users' tokens to int32 codes, and back to the kind of sequence they came in."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice, pairwise
 from typing import Any, Literal
@@ -9,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar._core import coding
-from grammar._core.bodies import Bodies, Int32s, joined
-from grammar.inputs import as_sequence, check_token, check_total, each_sequence, known_length
+from grammar._core.bodies import Bodies, Int32s, joined, without_rules
+from grammar.inputs import (
+    as_sequence,
+    check_token,
+    check_total,
+    each_sequence,
+    end_to_end,
+    known_length,
+)
 
 # What `expand` gives back; a dtype stands for an array.
 Kind = Literal["str", "bytes", "list"] | np.dtype[Any]
@@ -41,8 +49,15 @@ class Alphabet:
             return self._encode_array(sequence), kind
         return joined(list(self._encode_stream(sequence, n_earlier))), "list"
 
-    def encode_each(self, sources: Any, *, for_one: str) -> tuple[list[Int32s], Kind]:
+    def encode_each(self, sources: Any, *, for_one: str) -> tuple[Bodies, Kind]:
         """The codes of several sequences. `for_one` tells a user who has just one what to do."""
+        if batch := end_to_end(sources):
+            tokens, offsets = batch
+            with suppress(TypeError, ValueError):  # the loop below says which sequence is at fault
+                codes, own_kind = self.encode(tokens)
+                if len(codes) == offsets[-1]:  # a list may have changed meanwhile
+                    return Bodies(len(self.tokens), 0, codes, offsets), own_kind
+            self.truncate(0)
         encoded: list[Int32s] = []
         kind: Kind = "list"
         total = 0
@@ -55,7 +70,7 @@ class Alphabet:
             kind = common_kind(kind, own_kind) if encoded else own_kind
             encoded.append(codes)
             total += len(codes) + 1
-        return encoded, kind
+        return without_rules(len(self.tokens), encoded), kind
 
     def truncate(self, size: int) -> None:
         """Forget all but the first `size` tokens."""

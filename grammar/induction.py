@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import Bodies, Int32s
+from grammar._core.bodies import Bodies, without_rules
 from grammar._core.sequitur import Builder
 from grammar.alphabet import Alphabet, Kind, Spelling, common_kind
 from grammar.inducing.limits import Limits
@@ -33,7 +33,8 @@ def induce(
         sequence: A `str`, `bytes`, one-dimensional array, CPU tensor, pandas Series, or any
             iterable of hashable tokens.
         method: "sequitur" and "repair" take linear time. "iggi" replaces the pair that lowers
-            the description length most, until none does.
+            the description length most, until none does. "smallest" searches for the least
+            `size + len(rules)`.
         k: Keep only the rules that the input uses at least this often.
         mdl: Search for a grammar with a shorter description, which drops chance repeats.
         max_rules: Keep at most this many rules: those that shorten the input most.
@@ -44,7 +45,8 @@ def induce(
     limits = Limits.checked(k, max_rules, max_length)
     alphabet = Alphabet()
     codes, kind = alphabet.encode(sequence, 1)
-    return _induce([codes], Spelling(alphabet.tokens, kind), method, mdl, limits)
+    encoded = without_rules(len(alphabet.tokens), [codes])
+    return _induce(encoded, Spelling(alphabet.tokens, kind), method, mdl, limits)
 
 
 def induce_many(
@@ -136,9 +138,9 @@ def _check_mdl(mdl: bool) -> None:
 
 
 def _induce(
-    sequences: list[Int32s], spelling: Spelling, method: str, mdl: bool, limits: Limits
+    sequences: Bodies, spelling: Spelling, method: str, mdl: bool, limits: Limits
 ) -> Grammar:
-    bodies = METHODS[method](len(spelling.tokens), sequences, limits)
+    bodies = METHODS[method](sequences, limits)
     return grammar_of(_regularise(bodies, mdl, limits), spelling)
 
 

@@ -4,12 +4,13 @@ import operator
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from collections.abc import Set as AbstractSet
+from itertools import chain
 from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grammar._core.bodies import MAX_TOKENS
+from grammar._core.bodies import MAX_TOKENS, Int32s
 
 _PLAIN_SEQUENCES = (str, bytes, list, tuple)
 _ALWAYS_VALID = (str, int, bytes, type(None))
@@ -63,6 +64,30 @@ def each_sequence(sequences: Any, for_one: str) -> Iterator[Any]:
             f"the array has {sequences.ndim} dimensions; reshape it to one sequence per row"
         )
     return _iterate(sequences, "sequences")
+
+
+def end_to_end(sequences: Any) -> tuple[Iterable[Any], Int32s] | None:
+    """Sequences of one plain type as one, with their offsets, which spares a call for each."""
+    if type(sequences) is np.ndarray and sequences.ndim == 2 and sequences.size:
+        check_total(sequences.size + len(sequences))
+        return sequences.ravel(), np.arange(len(sequences) + 1, dtype=np.int32) * sequences.shape[1]
+    if type(sequences) not in (list, tuple):
+        return None
+    sequences = tuple(sequences)
+    types = set(map(type, sequences))
+    if types == {np.ndarray}:
+        if {(row.ndim, row.dtype) for row in sequences} != {(1, sequences[0].dtype)}:
+            return None
+    elif len(types) != 1 or not types.issubset(_PLAIN_SEQUENCES):
+        return None
+    ends = np.cumsum(np.fromiter(map(len, sequences), np.int64, len(sequences)))
+    check_total(int(ends[-1]) + len(sequences))
+    offsets = np.append(0, ends).astype(np.int32)
+    if types == {np.ndarray}:
+        return np.concatenate(sequences, dtype=sequences[0].dtype), offsets
+    if types in ({str}, {bytes}):
+        return types.pop()().join(sequences), offsets
+    return chain.from_iterable(sequences), offsets
 
 
 def as_labels(labels: Any, n_sequences: int) -> list[Hashable]:

@@ -11,6 +11,7 @@ from grammar._core import derivation, search
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
 from grammar._core.ledger import Ledger
+from grammar._core.uses import UseIndex
 from grammar.alphabet import Spelling
 from grammar.measuring import description
 from grammar.measuring.evidence import evidence
@@ -125,10 +126,15 @@ class GrammarView:
             pattern = Automaton(expand_bodies(self.bodies, self.lengths, rule, rule + 1))
             places = search.locate_matches(pattern, self.sequences())
         else:
-            places = derivation.locate_uses(self.bodies, self.lengths, rule)
+            places = self._uses.locate(rule)
+            places = places[np.lexsort(places.T[::-1])]
         rows = places[:, [0, 1, 1]].astype(np.int64, order="C")
         rows[:, 2] += self.lengths[rule]
         return rows
+
+    @cached_property
+    def _uses(self) -> UseIndex:
+        return UseIndex(self.bodies, self.lengths)
 
     @cached_property
     def _symbol_counts(self) -> Int64s:

@@ -85,12 +85,30 @@ def bits_with_pair(bodies, pair):
     return bits_of([pair, *(replace_pair(body, pair, symbol) for body in bodies)])
 
 
-def fewest_symbols(text, patterns):
-    fewest = [0]
+def least_cost(text, costs):
+    least = [0]
     for stop in range(1, len(text) + 1):
-        lengths = [len(p) for p in patterns if text.endswith(p, 0, stop)]
-        fewest.append(1 + min(fewest[stop - length] for length in [1, *lengths]))
-    return fewest[-1]
+        words = [word for word in costs if text.endswith(word, 0, stop)]
+        least.append(min(least[stop - len(word)] + costs[word] for word in words))
+    return least[-1]
+
+
+def fewest_symbols(text, patterns):
+    return least_cost(text, dict.fromkeys([*text, *patterns], 1))
+
+
+def saving_rules(g, min_savings):
+    bodies, flags = dict(enumerate(all_bodies(g))), []
+    for rule in g.rules:
+        without = {
+            index: [t for s in body for t in (bodies[rule.id] if s == rule else [s])]
+            for index, body in bodies.items()
+            if index != rule.id
+        }
+        before, after = (sum(len(body) + 1 for body in b.values()) for b in (bodies, without))
+        flags.append(after - before >= min_savings[rule.id])
+        bodies = bodies if flags[-1] else without
+    return flags
 
 
 def nested(body):

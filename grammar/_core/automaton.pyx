@@ -5,7 +5,10 @@ import numpy as np
 from .buffers cimport push, tick
 
 cdef enum:
-    MAX_DENSE_MOVES = 1 << 22
+    MAX_DENSE_MOVES = 1 << 23
+    # Each move needs the one before it, and often misses the cache. So this many parts of the
+    # input are walked side by side, and the processor waits for all their moves at once.
+    N_LANES = 8
 
 
 cdef class Automaton:
@@ -48,9 +51,40 @@ cdef class Automaton:
                 depth += 1
         self._link_states(parents, labels)
 
+    def longest_matches(self, sequences):
+        """For each token, the longest pattern that ends there, or NONE."""
+        cdef const int32_t[::1] codes = sequences.symbols, offsets = sequences.offsets
+        result = np.empty(codes.shape[0], np.int32)
+        cdef int32_t[::1] states = result
+        cdef int32_t[N_LANES] latest
+        cdef int32_t state
+        cdef Py_ssize_t n_codes = codes.shape[0], width = n_codes // N_LANES
+        cdef Py_ssize_t lane, sequence, start, i, work = 0
+        with nogil:
+            for lane in range(N_LANES):
+                latest[lane] = ROOT
+            for start in range(width):
+                for lane in range(N_LANES):
+                    i = lane * width + start
+                    latest[lane] = states[i] = advance(self, latest[lane], codes[i])
+                tick(&work, N_LANES)
+            states[N_LANES * width:] = NONE
+            # Each lane began at the root, which only a sequence should do.
+            for lane in range(1, N_LANES + 1):
+                start = lane * width
+                state = states[start - 1] if start else ROOT
+                walk_again(self, codes, states, start, n_codes, state)
+            for sequence in range(1, offsets.shape[0] - 1):
+                walk_again(self, codes, states, offsets[sequence], offsets[sequence + 1], ROOT)
+                tick(&work, 1)
+            for i in range(n_codes):
+                states[i] = self.longest[states[i]]
+                tick(&work, 1)
+        return result
+
     cdef int _link_states(self, Vector parents, Vector labels) except -1:
         cdef Py_ssize_t n_states = parents.size, width = self.n_terminals
-        cdef Py_ssize_t state, pattern, code, work = 0
+        cdef Py_ssize_t state, pattern, work = 0
         cdef int32_t parent, suffix
         self.fallback = np.zeros(n_states, np.int32)
         self.n_matches = np.zeros(n_states, np.int32)
@@ -76,8 +110,33 @@ cdef class Automaton:
                     self.shorter[self.longest[state]] = self.longest[suffix]
                     self.n_matches[state] += 1
                 if self.is_dense:
-                    for code in range(width):
-                        if self.dense[state * width + code] == ROOT:
-                            self.dense[state * width + code] = self.dense[suffix * width + code]
+                    inherit_moves(&self.dense[state * width], &self.dense[suffix * width], width)
                 tick(&work, 1)
         return 0
+
+
+cdef inline void inherit_moves(int32_t* own, const int32_t* others, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t code
+    cdef int32_t other
+    for code in range(n):
+        other = others[code]  # read in any case, which lets the compiler use vectors
+        own[code] = other if own[code] == ROOT else own[code]
+
+
+cdef inline int walk_again(
+    Automaton automaton,
+    const int32_t[::1] codes,
+    int32_t[::1] states,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+    int32_t state,
+) except -1 nogil:
+    """Correct `states`, given the one before `start`. Once two walks meet, they stay together."""
+    cdef Py_ssize_t i, work = 0
+    for i in range(start, stop):
+        state = advance(automaton, state, codes[i])
+        if state == states[i]:
+            break
+        states[i] = state
+        tick(&work, 1)
+    return 0

@@ -1,5 +1,8 @@
 # NumPy owns all the kernels' memory, so a failed allocation is a MemoryError, nothing can leak,
 # and large arrays get huge pages.
+#
+# Cython takes the GIL on every return from a `nogil` function that has a `with gil` block. So what
+# needs the GIL only now and then is a function of its own.
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t
@@ -25,13 +28,19 @@ cdef class Vector:
     cdef int32_t[::1] items  # a view of `array`
     cdef Py_ssize_t size
 
-    cdef int reserve(self, Py_ssize_t extra) except -1 nogil
+    cdef int grow(self, Py_ssize_t needed) except -1 with gil
     cdef object to_array(self)
+
+
+cdef inline int reserve(Vector vector, Py_ssize_t extra) except -1 nogil:
+    if vector.size + extra > vector.items.shape[0]:
+        vector.grow(vector.size + extra)
+    return 0
 
 
 cdef inline int push(Vector vector, int32_t value) except -1 nogil:
     if vector.size == vector.items.shape[0]:
-        vector.reserve(1)
+        vector.grow(vector.size + 1)
     vector.items[vector.size] = value
     vector.size += 1
     return 0

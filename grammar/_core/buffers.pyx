@@ -12,17 +12,13 @@ cdef class Vector:
     def __cinit__(self, Py_ssize_t capacity=64):
         self.items = self.array = empty(capacity, INT32)
 
-    cdef int reserve(self, Py_ssize_t extra) except -1 nogil:
-        cdef Py_ssize_t needed = self.size + extra
-        if needed <= self.items.shape[0]:
-            return 0
-        with gil:
-            # Positions in a vector are themselves stored as int32.
-            if needed > INT32_MAX:
-                raise MemoryError("this input needs a table of over 2**31 entries; split it")
-            larger = empty(min(max(needed, 2 * self.size), INT32_MAX), INT32)
-            larger[:self.size] = self.array[:self.size]
-            self.items = self.array = larger
+    cdef int grow(self, Py_ssize_t needed) except -1 with gil:
+        # Positions in a vector are themselves stored as int32.
+        if needed > INT32_MAX:
+            raise MemoryError("this input needs a table of over 2**31 entries; split it")
+        larger = empty(min(max(needed, 2 * self.size), INT32_MAX), INT32)
+        larger[:self.size] = self.array[:self.size]
+        self.items = self.array = larger
         return 0
 
     cdef object to_array(self):

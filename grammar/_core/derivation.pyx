@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .buffers cimport NONE, Vector, pop, push, tick
+from .buffers cimport NONE, Vector, pop, push, reserve, tick
 
 from .bodies import MAX_TOKENS, Bodies
 
@@ -18,14 +18,15 @@ def rewrite(bodies, keep=None):
     cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
     cdef int32_t n_terminals = bodies.n_terminals, n_rules = bodies.n_rules
     cdef const uint8_t[::1] kept = keep
-    cdef int32_t[::1] names = np.empty(n_rules, np.int32)
+    # Terminals have their names from the start, so one test serves them and the finished rules.
+    cdef int32_t[::1] names = np.arange(n_terminals + n_rules, dtype=np.int32)
     # Unfinished bodies pile up on the start bodies; a rule moves to `written` once it is whole.
     cdef Vector pile = Vector(symbols.shape[0]), written = Vector(symbols.shape[0])
     cdef Vector start_ends = Vector(), ends = Vector(), callers = Vector()
     cdef int32_t start, rule, at, stop, base, symbol
     cdef Py_ssize_t i, work = 0
     with nogil:
-        names[:] = NONE
+        names[n_terminals:] = NONE
         push(ends, 0)
         for start in range(n_rules, offsets.shape[0] - 1):
             at, stop = offsets[start], offsets[start + 1]
@@ -34,19 +35,17 @@ def rewrite(bodies, keep=None):
                 if at == stop:
                     base, rule, stop, at = pop(callers), pop(callers), pop(callers), pop(callers)
                     if keep is None or kept[rule]:
-                        names[rule] = n_terminals + ends.size - 1
+                        symbol = names[n_terminals + rule] = n_terminals + ends.size - 1
                         move_top(pile, base, written)
                         push(ends, written.size)
-                        push(pile, names[rule])
+                        push(pile, symbol)
                     continue
                 symbol = symbols[at]
                 at += 1
-                rule = symbol - n_terminals
-                if rule < 0:
-                    push(pile, symbol)
-                elif names[rule] != NONE:
-                    push(pile, names[rule])
+                if names[symbol] != NONE:
+                    push(pile, names[symbol])
                 else:
+                    rule = symbol - n_terminals
                     push(callers, at)
                     push(callers, stop)
                     push(callers, rule)
@@ -62,8 +61,7 @@ def rewrite(bodies, keep=None):
 
 cdef inline int move_top(Vector source, Py_ssize_t base, Vector target) except -1 nogil:
     cdef Py_ssize_t i
-    if target.size + source.size - base > target.items.shape[0]:
-        target.reserve(source.size - base)
+    reserve(target, source.size - base)
     for i in range(base, source.size):
         target.items[target.size] = source.items[i]
         target.size += 1
@@ -103,6 +101,31 @@ def symbol_counts(bodies):
             for i in range(offsets[body], offsets[body + 1]):
                 counts[symbols[i]] += weight
                 tick(&work, 1)
+    return result
+
+
+def saving_rules(bodies, const int64_t[::1] min_savings):
+    """Flag the rules that lower `size + n_rules` by at least their `min_savings`.
+
+    Rules are judged in order, each with the unflagged ones before it inlined.
+    """
+    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+    cdef const int64_t[::1] uses = bodies.uses()
+    cdef int32_t n_terminals = bodies.n_terminals
+    result = np.empty(bodies.n_rules, np.bool_)
+    cdef uint8_t[::1] is_kept = result
+    cdef int64_t[::1] widths = np.ones(uses.shape[0], np.int64)  # the symbols that a use becomes
+    cdef int64_t size
+    cdef Py_ssize_t rule, i, work = 0
+    with nogil:
+        for rule in range(is_kept.shape[0]):
+            size = 0
+            for i in range(offsets[rule], offsets[rule + 1]):
+                size += widths[symbols[i]]
+                tick(&work, 1)
+            is_kept[rule] = uses[n_terminals + rule] * (size - 1) - (size + 1) >= min_savings[rule]
+            if not is_kept[rule]:
+                widths[n_terminals + rule] = size
     return result
 
 
@@ -158,35 +181,3 @@ def excerpt(bodies, const int64_t[::1] lengths, int32_t body, int64_t start, int
                 push(callers, end)
                 at, end = offsets[rule], offsets[rule + 1]
     return codes.to_array()
-
-
-def locate_uses(bodies, const int64_t[::1] lengths, int32_t target):
-    """A (sequence, start) row for each use of rule `target` in the derivation, in order."""
-    cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
-    cdef int32_t n_terminals = bodies.n_terminals, n_rules = bodies.n_rules
-    cdef uint8_t[::1] leads_to_target = np.zeros(n_rules, np.uint8)
-    cdef Vector pending = Vector(), rows = Vector()
-    cdef Py_ssize_t body, root, i, work = 0
-    cdef int32_t rule, position
-    with nogil:
-        leads_to_target[target] = True
-        for body in range(target + 1, n_rules):
-            for i in range(offsets[body], offsets[body + 1]):
-                if symbols[i] >= n_terminals:
-                    leads_to_target[body] |= leads_to_target[symbols[i] - n_terminals]
-        for body in range(n_rules, offsets.shape[0] - 1):
-            position = 0
-            for root in range(offsets[body], offsets[body + 1]):
-                push(pending, symbols[root])
-                while pending.size:
-                    tick(&work, 1)
-                    rule = pop(pending) - n_terminals
-                    if rule == target:
-                        push(rows, body - n_rules)
-                        push(rows, position)
-                    if rule > target and leads_to_target[rule]:
-                        for i in range(offsets[rule + 1] - 1, offsets[rule] - 1, -1):
-                            push(pending, symbols[i])
-                    else:
-                        position += 1 if rule < 0 else lengths[rule]
-    return rows.to_array().reshape(-1, 2)

@@ -10,7 +10,7 @@ cdef class IntMap:
     cdef int shift
 
     cdef int add(self, uint64_t key, int32_t value) except -1 nogil
-    cdef int _resize(self, int bits) except -1
+    cdef int _resize(self, int bits) except -1 with gil
 
 
 cdef inline Py_ssize_t slot_of(IntMap table, uint64_t key) noexcept nogil:

@@ -15,15 +15,14 @@ cdef class IntMap:
     cdef int add(self, uint64_t key, int32_t value) except -1 nogil:
         """Store a key that is not yet in the map."""
         if 2 * self.size >= self.values.shape[0]:
-            with gil:
-                self._resize(64 - self.shift + 1)
+            self._resize(64 - self.shift + 1)
         cdef Py_ssize_t slot = slot_of(self, key)
         self.keys[slot] = key
         self.values[slot] = value
         self.size += 1
         return 0
 
-    cdef int _resize(self, int bits) except -1:
+    cdef int _resize(self, int bits) except -1 with gil:
         cdef uint64_t[::1] keys = np.empty(1LL << bits, np.uint64)
         cdef int32_t[::1] values = np.full(1LL << bits, NONE, np.int32)
         cdef Py_ssize_t old, slot, work = 0

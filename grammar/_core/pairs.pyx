@@ -9,7 +9,7 @@ import numpy as np
 
 cimport cython
 
-from .buffers cimport NONE, prefetch, push, tick
+from .buffers cimport NONE, prefetch, push, reserve, tick
 
 from .bodies import MAX_TOKENS, Bodies
 from .derivation import body_lengths
@@ -148,8 +148,8 @@ cdef class Text:
 
     cdef int _new_pair(self, int32_t left, int32_t right, int32_t count) except -1 nogil:
         cdef Py_ssize_t width = sizeof(Pair) // sizeof(int32_t)
-        self.places.reserve(count)
-        self.pair_memory.reserve(width)
+        reserve(self.places, count)
+        reserve(self.pair_memory, width)
         self.pair_memory.size += width
         self.pairs = <Pair*>&self.pair_memory.items[0]
         self.pairs[self.n_pairs] = Pair(left, right, count, self.places.size, self.places.size)

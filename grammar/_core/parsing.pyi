@@ -1,6 +1,11 @@
+from typing import Self, final
+
 from .automaton import Automaton
 from .bodies import Bodies, Floats, Int32s
 
-def cheapest_parse(
-    rules: Automaton, sequences: Bodies, costs: Floats, are_the_rules: bool, max_candidates: int
-) -> tuple[Int32s, Int32s]: ...
+@final
+class Lexicon:
+    def __new__(cls, rules: Automaton, costs: Floats, max_candidates: int) -> Self: ...
+    def cheapest_parse(
+        self, sequences: Bodies, are_the_rules: bool = ...
+    ) -> tuple[Int32s, Int32s]: ...

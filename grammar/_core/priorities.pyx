@@ -1,6 +1,7 @@
 """The orders in which pairs are replaced."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from .buffers cimport NONE, Vector, pop, push, tick
@@ -9,6 +10,8 @@ from .pairs cimport Pair, Priority, Text, n_absorbed
 
 cdef enum:
     N_COMMON_COUNTS = 32
+
+cdef double NEARLY = 0.9
 
 
 @cython.final
@@ -60,22 +63,41 @@ cdef class MostSaving(Priority):
     """The pair that lowers the description length most; of equals, the oldest.
 
     A replacement changes what every other pair would save, so each choice looks at them all.
+    With more than `max_exact` pairs, one look serves for all that save nearly as much as the best.
+    The bar then falls geometrically, which keeps the looks few.
     """
 
+    cdef Py_ssize_t max_exact
     cdef Vector repeats
     cdef int32_t n_seen
+    cdef Vector shortlist  # pairs that may save more than the bar
+    cdef double bar
 
-    def __cinit__(self):
-        self.repeats = Vector()
+    def __cinit__(self, Py_ssize_t max_exact=1 << 14):
+        self.max_exact, self.bar = max_exact, INFINITY
+        self.repeats, self.shortlist = Vector(), Vector()
 
     cdef int32_t choose(self, Text text) except -2 nogil:
+        cdef int32_t pair
+        for pair in range(self.n_seen, text.n_pairs):
+            push(self.repeats, pair)
+            push(self.shortlist, pair)
+        self.n_seen = text.n_pairs
+        while self.shortlist.size:
+            pair = pop(self.shortlist)
+            tick(&text.work, 1)
+            if text.pairs[pair].count >= 2 and saving_of(text, &text.pairs[pair]) > self.bar:
+                return pair
+        return self._look_at_all(text)
+
+    cdef int32_t _look_at_all(self, Text text) except -2 nogil:
+        """Return the best pair, and set the bar and the shortlist."""
         cdef int32_t pair, count, best = NONE
         cdef double[N_COMMON_COUNTS] by_count
         cdef Py_ssize_t i, n_kept = 0
         cdef double saving, most = 0, margin = min_gain(text.n_written)
-        for pair in range(self.n_seen, text.n_pairs):
-            push(self.repeats, pair)
-        self.n_seen = text.n_pairs
+        cdef bint is_exact = self.repeats.size <= self.max_exact
+        cdef double share = 1 if is_exact else NEARLY
         for count in range(2, min(N_COMMON_COUNTS, text.n_written)):
             by_count[count] = gain_of_count(text, count)
         for i in range(self.repeats.size):
@@ -86,11 +108,14 @@ cdef class MostSaving(Priority):
             n_kept += 1
             count = text.pairs[pair].count
             saving = by_count[count] if count < N_COMMON_COUNTS else gain_of_count(text, count)
-            if saving > most:  # the other part is never positive
+            if saving > share * most:  # the other part is never positive
                 saving += gain_of_symbols(text, &text.pairs[pair])
+                if saving > share * most:
+                    push(self.shortlist, pair)
                 if saving > most + margin:
                     best, most = pair, saving
         self.repeats.size = n_kept
+        self.bar = INFINITY if is_exact else share * most + margin
         tick(&text.work, n_kept)
         return best
 
@@ -98,10 +123,12 @@ cdef class MostSaving(Priority):
 cdef inline bint pays(Text text, const Pair* pair) noexcept nogil:
     if n_absorbed(text, pair):
         return True
-    return gain_of_count(text, pair.count) + gain_of_symbols(text, pair) > min_gain(text.n_written)
+    return saving_of(text, pair) > min_gain(text.n_written)
 
 
-# Making a pair a rule saves the sum of these two.
+cdef inline double saving_of(Text text, const Pair* pair) noexcept nogil:
+    return gain_of_count(text, pair.count) + gain_of_symbols(text, pair)
+
 
 cdef inline double gain_of_count(Text text, int64_t count) noexcept nogil:
     return rule_gain(text.n_written, text.n_bodies, count, 2)

@@ -241,24 +241,22 @@ cdef class Builder:
 
     def extend(self, const int32_t[::1] codes):
         """Add tokens to the last sequence. If interrupted, it keeps those that it has read."""
-        cdef Py_ssize_t start = 0, stop, i, work = 0
-        cdef int32_t highest = self.n_terminals - 1
+        cdef Py_ssize_t work = 0
         with nogil:
-            while start < codes.shape[0]:
-                stop = min(start + BLOCK, codes.shape[0])
-                self._make_room(stop - start)
-                for i in range(start, stop):
-                    highest = max(highest, codes[i])
-                    feed(&self.state, codes[i])
-                self.n_terminals = highest + 1
-                self.n_fed += stop - start
-                tick(&work, stop - start)
-                start = stop
+            self._feed(codes, 0, codes.shape[0], &work)
 
     def end_sequence(self):
-        self._make_room(1)
-        append(&self.state, SEPARATOR)
-        self.n_fed += 1
+        self._close()
+
+    def add_sequences(self, sequences):
+        """`extend` and `end_sequence` for each sequence of a grammar without rules."""
+        cdef const int32_t[::1] codes = sequences.symbols, offsets = sequences.offsets
+        cdef Py_ssize_t sequence, work = 0
+        with nogil:
+            for sequence in range(offsets.shape[0] - 1):
+                self._feed(codes, offsets[sequence], offsets[sequence + 1], &work)
+                self._close()
+                tick(&work, 1)
 
     def bodies(self, bint with_open_sequence):
         """The grammar so far, its rules in no particular order."""
@@ -286,6 +284,29 @@ cdef class Builder:
                     break
         return Bodies(self.n_terminals, guards.size, symbols.to_array(), offsets.to_array())
 
+    cdef int _feed(
+        self, const int32_t[::1] codes, Py_ssize_t start, Py_ssize_t end, Py_ssize_t* work
+    ) except -1 nogil:
+        cdef Py_ssize_t stop, i
+        cdef int32_t highest = self.n_terminals - 1
+        while start < end:
+            stop = min(start + BLOCK, end)
+            self._make_room(stop - start)
+            for i in range(start, stop):
+                highest = max(highest, codes[i])
+                feed(&self.state, codes[i])
+            self.n_terminals = highest + 1
+            self.n_fed += stop - start
+            tick(work, stop - start)
+            start = stop
+        return 0
+
+    cdef int _close(self) except -1 nogil:
+        self._make_room(1)
+        append(&self.state, SEPARATOR)
+        self.n_fed += 1
+        return 0
+
     cdef int32_t _write_body(
         self, int32_t node, const int32_t* names, Vector symbols, Py_ssize_t* work
     ) except -1 nogil:
@@ -304,16 +325,14 @@ cdef class Builder:
         cdef Py_ssize_t n_entries = self.state.index.size + ENTRIES_PER_TOKEN * n_tokens
         cdef int bits = 32 - self.state.index.shift
         if 2 * n_nodes > self.node_memory.shape[0]:
-            with gil:
-                self._grow_nodes(2 * n_nodes)
+            self._grow_nodes(2 * n_nodes)
         if 2 * n_entries > 1LL << bits:
             while 2 * n_entries > 1LL << bits:
                 bits += 1
-            with gil:
-                self._grow_index(bits)
+            self._grow_index(bits)
         return 0
 
-    cdef int _grow_nodes(self, Py_ssize_t capacity) except -1:
+    cdef int _grow_nodes(self, Py_ssize_t capacity) except -1 with gil:
         cdef Py_ssize_t used = 2 * <Py_ssize_t>self.state.n_nodes
         memory = np.empty(2 * capacity, np.uint64)
         if used:
@@ -322,7 +341,7 @@ cdef class Builder:
         self.state.nodes = <Node*>&self.node_memory[0]
         return 0
 
-    cdef int _grow_index(self, int bits) except -1:
+    cdef int _grow_index(self, int bits) except -1 with gil:
         cdef uint64_t[::1] memory = np.zeros(1LL << bits, np.uint64)
         cdef Table larger = Table(<Entry*>&memory[0], (1LL << bits) - 1, 32 - bits, 0)
         cdef Entry* entries = self.state.index.entries

@@ -6,13 +6,16 @@ from grammar._core import derivation
 from grammar._core.bodies import MAX_TOKENS, Bodies, Flags
 from grammar._core.ledger import Ledger
 from grammar.inducing.limits import Limits
-from grammar.inducing.pruning import merge_pairs
+from grammar.inducing.pruning import lowest, merge_pairs
 from grammar.measuring.description import bits, symbol_costs
 from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
 
 _MAX_ROUNDS = 12
 _MIN_PROGRESS = 2e-3  # the share of the bits that a round must save for another to follow
+# A round on long input takes noticeable time, so there the search gives up sooner.
+_LONG = 100_000
+_MIN_PROGRESS_IF_LONG = 3e-3
 _BATCHES = 8  # rules are ranked again after inlining one in this many
 
 
@@ -20,9 +23,11 @@ def minimise(bodies: Bodies, limits: Limits) -> Bodies:
     """Search from `bodies`, which obeys the limits. The result does too, and its rules all pay."""
     sequences = expand_starts(bodies, derivation.body_lengths(bodies))
     best = min(sequences, _keep_paying(bodies), key=bits)
+    is_long = len(sequences.symbols) > _LONG
+    min_progress = _MIN_PROGRESS_IF_LONG if is_long else _MIN_PROGRESS
     previous = np.inf
     for _ in range(_MAX_ROUNDS):
-        parsed = reparse(bodies, sequences, symbol_costs(bodies))
+        parsed = reparse(bodies, sequences, symbol_costs(bodies)[:-1])
         # A long repeat is reached through pairs that do not pay, so first take them all.
         bodies = _keep_paying(merge_pairs(derivation.rewrite(parsed), limits))
         bodies = derivation.rewrite(bodies, _best_of_descent(bodies))
@@ -30,7 +35,7 @@ def minimise(bodies: Bodies, limits: Limits) -> Bodies:
         current = bits(bodies)
         if current < bits(best):
             best = bodies
-        if current >= previous * (1 - _MIN_PROGRESS):
+        if current >= previous * (1 - min_progress) or (is_long and not bodies.n_rules):
             break
         previous = current
     return best
@@ -42,11 +47,11 @@ def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:
     while True:
         rules = np.flatnonzero(ledger.kept)
         savings = ledger.savings(rules)
-        if n_losing := np.count_nonzero(savings <= ledger.margin):
-            ledger.inline(rules[np.argsort(savings, kind="stable")[:n_losing]], 0.0)
+        if n_losing := int(np.count_nonzero(savings <= ledger.margin)):
+            ledger.inline(rules[lowest(savings, n_losing)], 0.0)
         elif (n_excess := len(rules) - max_rules) > 0:
             n_dropped = min(n_excess, 1 + len(rules) // _BATCHES)
-            ledger.inline(rules[np.argsort(savings, kind="stable")[:n_dropped]], np.inf)
+            ledger.inline(rules[lowest(savings, n_dropped)], np.inf)
         else:
             return derivation.rewrite(bodies, ledger.kept)
 
@@ -60,7 +65,7 @@ def _best_of_descent(bodies: Bodies) -> Flags:
     order, growth = [np.empty(0, np.int64)], [np.zeros(1)]
     while len(rules := np.flatnonzero(ledger.kept)):
         per_use = ledger.savings(rules) / ledger.uses[bodies.n_terminals + rules]
-        order.append(rules[np.argsort(per_use, kind="stable")[: 1 + len(rules) // _BATCHES]])
+        order.append(rules[lowest(per_use, 1 + len(rules) // _BATCHES)])
         growth.append(ledger.inline(order[-1], np.inf))
     keep = np.ones(bodies.n_rules, np.bool_)
     keep[np.concatenate(order)[: np.argmin(np.cumsum(np.concatenate(growth)))]] = False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import MAX_TOKENS, Bodies
+from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int64s
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent
 from grammar.inducing.limits import Limits
@@ -46,6 +46,12 @@ def keep_shared(bodies: Bodies) -> Bodies:
     return derivation.rewrite(bodies, (bodies.uses()[bodies.n_terminals :] > 1) & (sizes > 1))
 
 
+def lowest(values: Floats | Int64s, n: int) -> Int64s:
+    """The first `n` indices of a stable sort, without sorting the rest."""
+    candidates = np.flatnonzero(values <= np.partition(values, n - 1)[n - 1])
+    return candidates[np.argsort(values[candidates], kind="stable")[:n]]
+
+
 def _keep_best(bodies: Bodies, limits: Limits) -> Bodies:
     """Inline the rules that save the fewest symbols, a batch at a time, down to `max_rules`.
 
@@ -62,5 +68,5 @@ def _keep_best(bodies: Bodies, limits: Limits) -> Bodies:
         saved = (bodies.uses()[bodies.n_terminals :] - 1) * (sizes - 1)
         n_dropped = min(n_rules - limits.max_rules, 1 + n_rules // _BATCHES)
         keep = np.ones(n_rules, np.bool_)
-        keep[np.argsort(saved, kind="stable")[:n_dropped]] = False
+        keep[lowest(saved, n_dropped)] = False
         bodies = derivation.rewrite(bodies, keep)

@@ -5,7 +5,7 @@ import numpy as np
 from grammar._core import derivation
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, joined
-from grammar._core.parsing import cheapest_parse
+from grammar._core.parsing import Lexicon
 from grammar.parsing.expansion import expand_rules
 
 UNKNOWN = -1
@@ -22,24 +22,24 @@ class Parser:
         self._symbols = np.insert(
             np.arange(self._n_terminals + self._n_rules, dtype=np.int32), self._n_terminals, UNKNOWN
         )
-        self._costs = np.ones(len(self._symbols))
+        self._lexicon = Lexicon(self.automaton, np.ones(len(self._symbols)), self._n_rules)
 
     def fewest_symbols(self, sequences: Bodies) -> tuple[Int32s, Int32s]:
         """The symbols and offsets of the shortest parses. A code in no grammar becomes UNKNOWN."""
-        known = sequences._replace(
-            n_terminals=self._n_terminals + 1,
-            symbols=np.minimum(sequences.symbols, self._n_terminals),
-        )
-        symbols, offsets = cheapest_parse(self.automaton, known, self._costs, False, self._n_rules)
-        return self._symbols[symbols], offsets
+        known = sequences._replace(symbols=np.minimum(sequences.symbols, self._n_terminals))
+        symbols, offsets = self._lexicon.cheapest_parse(known)
+        return self._symbols.take(symbols), offsets
 
 
 def reparse(bodies: Bodies, sequences: Bodies, costs: Floats) -> Bodies:
-    """Rewrite every body at least cost. The rules of the result are in no particular order."""
+    """Rewrite every body at least cost. The rules of the result are in no particular order.
+
+    `costs` has an entry for each terminal, then one for each rule.
+    """
     rules = expand_rules(bodies, derivation.body_lengths(bodies))
-    automaton = Automaton(rules)
-    rule_symbols, rule_offsets = cheapest_parse(automaton, rules, costs, True, _MAX_CANDIDATES)
-    symbols, offsets = cheapest_parse(automaton, sequences, costs, False, _MAX_CANDIDATES)
+    lexicon = Lexicon(Automaton(rules), costs, _MAX_CANDIDATES)
+    rule_symbols, rule_offsets = lexicon.cheapest_parse(rules, are_the_rules=True)
+    symbols, offsets = lexicon.cheapest_parse(sequences)
     return bodies._replace(
         symbols=joined([rule_symbols, symbols]),
         offsets=joined([rule_offsets, offsets[1:] + len(rule_symbols)]),

@@ -23,7 +23,7 @@ class Coded(NamedTuple):
 def code_one(sequence: Iterable[Hashable], spelling: Spelling) -> Coded:
     alphabet = Alphabet()
     codes, _ = alphabet.encode(sequence)
-    return _renumbered([codes], alphabet, spelling)
+    return _renumbered(without_rules(len(alphabet.tokens), [codes]), alphabet, spelling)
 
 
 def code_each(sequences: Iterable[Iterable[Hashable]], spelling: Spelling, for_one: str) -> Coded:
@@ -97,13 +97,14 @@ def decode(
     return Spelling(listed, fitting_kind(unknown, spelling.kind)).spell(places.astype(np.int32))
 
 
-def _renumbered(sequences: list[Int32s], alphabet: Alphabet, spelling: Spelling) -> Coded:
+def _renumbered(sequences: Bodies, alphabet: Alphabet, spelling: Spelling) -> Coded:
     """From the codes of the sequences' own alphabet to the grammar's."""
     codes = np.array([spelling.codes.get(token, -1) for token in alphabet.tokens], np.int32)
     unknown = np.flatnonzero(codes < 0)
     codes[unknown] = len(spelling.tokens) + np.arange(len(unknown))
-    own = without_rules(len(spelling.tokens) + len(unknown), sequences)
     return Coded(
-        own._replace(symbols=codes[own.symbols]),
+        Bodies(
+            len(spelling.tokens) + len(unknown), 0, codes.take(sequences.symbols), sequences.offsets
+        ),
         [alphabet.tokens[code] for code in unknown.tolist()],
     )

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-METHODS = ["sequitur", "repair", "iggi"]
+METHODS = ["sequitur", "repair", "iggi", "smallest"]
 
 
 @st.composite

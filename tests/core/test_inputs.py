@@ -229,3 +229,28 @@ def test_a_column_of_lists_is_several_sequences(container):
 def test_what_arrow_and_polars_cannot_give(sequence, cause):
     with pytest.raises(TypeError, match=cause):
         grammar.induce(sequence)
+
+
+@pytest.mark.parametrize(
+    "sequences",
+    [
+        ["abab", "", "ba"],
+        (b"abab", b"", b"ab"),
+        [[1, None, 1, None], [], [(1, 2)]],
+        np.array([[3, 1, 3, 1], [1, 3, 1, 2]], ">u2"),
+        np.array([["a", "bc"], ["a", "bc"]]).T,
+        np.zeros((3, 0), int),
+        [np.array([5, 6, 5, 6], ">i2"), np.array([6], ">i2")],
+        [np.array([5, 6, 5, 6], np.int8), np.array([600])],
+        ["abab", ["a", "b"]],
+    ],
+)
+def test_a_batch_read_at_once_is_the_same_as_one_by_one(sequences):
+    at_once, one_by_one = grammar.induce_many(sequences), grammar.induce_many(iter(sequences))
+    assert at_once == one_by_one
+    assert repr(at_once.expand(0)) == repr(one_by_one.expand(0))
+
+
+def test_a_bad_token_in_a_batch_names_its_sequence():
+    with pytest.raises(TypeError, match="in sequence 2"):
+        grammar.induce_many([[1, 2], [1], [2, []]])

@@ -106,13 +106,17 @@ for method in {METHODS}:
         for seed in "12"
     )
     assert first == second
-    assert first.count(b"\n") == 6
+    assert first.count(b"\n") == 2 * len(METHODS)
 
 
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"method": "re-pair"}, ValueError, "'sequitur', 'repair', 'iggi', not 're-pair'"),
+        (
+            {"method": "re-pair"},
+            ValueError,
+            "'sequitur', 'repair', 'iggi', 'smallest', not 're-pair'",
+        ),
         ({"method": ["repair"]}, ValueError, "method must be one of"),
         ({"k": 0}, ValueError, "k must be at least 1"),
         ({"k": 2.5}, TypeError, "k must be a whole number"),

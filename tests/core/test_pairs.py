@@ -76,6 +76,14 @@ def test_iggi_always_takes_the_pair_that_lowers_bits_most(sequences):
 
 
 @given(corpora())
+def test_iggi_with_a_shortlist_takes_pairs_that_lower_bits_until_none_does(sequences):
+    for rules, starts, pair in steps(sequences, MostSaving(max_exact=0)):
+        now = oracles.bits_of(rules + starts)
+        after = {p: oracles.bits_with_pair(rules + starts, p) for p in oracles.pair_counts(starts)}
+        assert min([now, *after.values()]) > now - 1e-7 if pair is None else after[pair] < now
+
+
+@given(corpora())
 def test_repair_inlines_rules_used_once(sequences):
     g = grammar.induce_many(sequences, method="repair")
     uses = Counter(symbol for body in oracles.all_bodies(g) for symbol in body)

@@ -58,6 +58,7 @@ def interrupt_inside(caller):
         ("_repair", {"method": "repair"}),
         ("_iggi", {"method": "iggi"}),
         ("reparse", {"mdl": True}),
+        ("reparse", {"method": "smallest"}),
     ],
 )
 def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
@@ -112,7 +113,9 @@ for megabytes in 8, 30, 70:
         except MemoryError:
             print(grammar.induce("abab").expand())
 """
-    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"abab"] * 9
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"abab"] * 3 * len(
+        METHODS
+    )
 
 
 @pytest.mark.skipif("ASAN_OPTIONS" not in os.environ, reason="only for make test-checked")
@@ -127,7 +130,9 @@ def test_repeated_calls_leak_nothing():
 
     def use_everything():
         for method in METHODS:
-            g = grammar.induce_many(sequences, method=method, k=3, mdl=True)
+            # With many rules, its many rounds would be most of this test's time.
+            given = [s[:20] for s in sequences] if method == "smallest" else sequences
+            g = grammar.induce_many(given, method=method, k=3, mdl=True)
             g.decode(g.encode(sequences[0]))
             g.table([0, 1, 1]), g.score(), g.score(sequences), g.tokenizer().encode_many(sequences)
             g.top(min_support=2), g.rules[0].occurrences(), g.rules[0].occurrences(anywhere=True)
@@ -152,7 +157,8 @@ def test_repeated_calls_leak_nothing():
 
 
 def test_inductions_in_two_threads_do_not_affect_each_other():
-    jobs = [(noise(200_000, seed), method) for seed in range(2) for method in METHODS]
+    lengths = dict.fromkeys(METHODS, 200_000) | {"smallest": 2000}
+    jobs = [(noise(n, seed), method) for seed in range(2) for method, n in lengths.items()]
 
     def run(job):
         return grammar.induce(job[0], method=job[1])
