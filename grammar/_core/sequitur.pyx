@@ -228,13 +228,15 @@ cdef class Builder:
     """A grammar under construction. The caller keeps a second thread out."""
 
     cdef State state
-    cdef uint64_t[::1] node_memory
+    cdef object node_memory
+    cdef Py_ssize_t node_capacity
     cdef uint64_t[::1] index_memory
     cdef readonly Py_ssize_t n_terminals
     cdef readonly Py_ssize_t n_fed  # tokens and sequence ends
 
     def __cinit__(self):
         self.state.free = NONE
+        self.node_memory = np.empty(0, np.uint64)
         self._grow_nodes(512)
         self._grow_index(10)
         link(&self.state, new_node(&self.state, SEPARATOR), START)
@@ -282,7 +284,8 @@ cdef class Builder:
                     push(offsets, symbols.size)
                 if node == START:
                     break
-        return Bodies(self.n_terminals, guards.size, symbols.to_array(), offsets.to_array())
+        written = symbols.array[:symbols.size]  # a copy would raise the peak of memory
+        return Bodies(self.n_terminals, guards.size, written, offsets.to_array())
 
     cdef int _feed(
         self, const int32_t[::1] codes, Py_ssize_t start, Py_ssize_t end, Py_ssize_t* work
@@ -324,8 +327,8 @@ cdef class Builder:
         cdef Py_ssize_t n_nodes = self.state.n_nodes + NODES_PER_TOKEN * n_tokens
         cdef Py_ssize_t n_entries = self.state.index.size + ENTRIES_PER_TOKEN * n_tokens
         cdef int bits = 32 - self.state.index.shift
-        if 2 * n_nodes > self.node_memory.shape[0]:
-            self._grow_nodes(2 * n_nodes)
+        if n_nodes > self.node_capacity:
+            self._grow_nodes(n_nodes + n_nodes // 4)
         if 2 * n_entries > 1LL << bits:
             while 2 * n_entries > 1LL << bits:
                 bits += 1
@@ -333,12 +336,11 @@ cdef class Builder:
         return 0
 
     cdef int _grow_nodes(self, Py_ssize_t capacity) except -1 with gil:
-        cdef Py_ssize_t used = 2 * <Py_ssize_t>self.state.n_nodes
-        memory = np.empty(2 * capacity, np.uint64)
-        if used:
-            memory[:used] = self.node_memory.base[:used]
-        self.node_memory = memory
-        self.state.nodes = <Node*>&self.node_memory[0]
+        # In place, since the old and the new array together would be the peak of memory.
+        self.node_memory.resize(2 * capacity, refcheck=False)
+        cdef uint64_t[::1] memory = self.node_memory
+        self.state.nodes = <Node*>&memory[0]
+        self.node_capacity = capacity
         return 0
 
     cdef int _grow_index(self, int bits) except -1 with gil:
