@@ -119,15 +119,16 @@ def test_growth_of_a_search(race: Race, report: Report, method: str) -> None:
     )
 
 
-def test_growth_of_occurrences(race: Race, report: Report) -> None:
+@pytest.mark.parametrize("anywhere", [False, True])
+def test_growth_of_occurrences(race: Race, report: Report, anywhere: bool) -> None:
     short, long = (grammar.induce(random_symbols(4, n)) for n in (MILLION // 10, MILLION))
 
-    def locate_all(g: grammar.Grammar) -> None:
-        for rule in g.rules:
-            rule.occurrences()
+    def locate_all(g: grammar.Grammar) -> int:
+        return sum(len(rule.occurrences(anywhere=anywhere)) for rule in g.rules)
 
-    report["occurrences() of every rule: time at ten times the input"]["random-4"] = race(
-        lambda: locate_all(short), lambda: locate_all(long), rounds=3
+    growth = race(lambda: locate_all(short), lambda: locate_all(long), rounds=3)
+    report["occurrences() of every rule: time a row, at ten times the input"][f"{anywhere=}"] = (
+        growth * locate_all(short) / locate_all(long)
     )
 
 

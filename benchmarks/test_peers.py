@@ -31,15 +31,6 @@ def test_short_input_against_scikit(race: Race, report: Report, name: str) -> No
     )
 
 
-@pytest.mark.parametrize("name", TYPICAL)
-def test_mdl_against_scikit(race: Race, report: Report, name: str) -> None:
-    array = TYPICAL[name]()
-    tokens = array.tolist()
-    report["mdl=True: times faster than scikit-sequitur's plain induction"][name] = race(
-        lambda: grammar.induce(array, mdl=True), lambda: sksequitur.parse(tokens), rounds=3
-    )
-
-
 @pytest.mark.parametrize("name", TYPICAL | REPETITIVE)
 def test_sequitur_against_reference(
     race: Race, report: Report, name: str, pytestconfig: pytest.Config, tmp_path: Path

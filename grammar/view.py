@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar._core import derivation, search
-from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
 from grammar._core.ledger import Ledger
 from grammar._core.uses import UseIndex
@@ -16,7 +15,7 @@ from grammar.alphabet import Spelling
 from grammar.measuring import description
 from grammar.measuring.evidence import evidence
 from grammar.measuring.scoring import Scorer
-from grammar.parsing.expansion import expand_bodies, expand_rules, expand_starts
+from grammar.parsing.expansion import expand_rules, expand_starts
 from grammar.parsing.parser import Parser
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
@@ -122,15 +121,14 @@ class GrammarView:
         return derivation.excerpt(self.bodies, self.lengths, body, start, stop)
 
     def occurrences(self, rule: int, *, anywhere: bool) -> Int64s:
-        if anywhere:
-            pattern = Automaton(expand_bodies(self.bodies, self.lengths, rule, rule + 1))
-            places = search.locate_matches(pattern, self.sequences())
-        else:
-            places = self._uses.locate(rule)
-            places = places[np.lexsort(places.T[::-1])]
-        rows = places[:, [0, 1, 1]].astype(np.int64, order="C")
+        places = (self._matches if anywhere else self._uses).locate(rule)
+        rows = places[np.lexsort(places.T[::-1])][:, [0, 1, 1]].astype(np.int64, order="C")
         rows[:, 2] += self.lengths[rule]
         return rows
+
+    @cached_property
+    def _matches(self) -> search.MatchIndex:
+        return search.MatchIndex(self.parser.automaton, self.sequences())
 
     @cached_property
     def _uses(self) -> UseIndex:

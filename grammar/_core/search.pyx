@@ -2,10 +2,11 @@
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 from .automaton cimport ROOT, Automaton, advance
-from .buffers cimport NONE, Vector, push, tick
+from .buffers cimport NONE, Vector, pop, push, tick
 
 cdef enum:
     MAX_COUNTED = 64  # matches that `count_apart` counts at one position; long runs have many
@@ -72,20 +73,61 @@ def first_equals(Automaton automaton not None):
     return np.asarray(automaton.longest)[np.asarray(automaton.end_states)]
 
 
-def locate_matches(Automaton automaton not None, sequences):
-    """A (sequence, start) row for the longest match that ends at each position, in order."""
-    cdef const int32_t[::1] codes = sequences.symbols, offsets = sequences.offsets
-    cdef Vector rows = Vector()
-    cdef Py_ssize_t sequence, i, work = 0
-    cdef int32_t state, pattern
+@cython.final
+cdef class MatchIndex:
+    """Every match of every pattern, in linked lists.
+
+    A token is listed under the longest pattern that ends at it, and a pattern under its longest
+    suffix among the others. So a pattern ends at its own tokens and at those of all under it.
+    """
+
+    cdef Automaton automaton
+    cdef object offsets
+    cdef int32_t[::1] first_token, next_token
+    cdef int32_t[::1] first_longer, next_longer
+
+    def __cinit__(self, Automaton automaton not None, sequences):
+        n_patterns = automaton.lengths.shape[0]
+        self.automaton, self.offsets = automaton, sequences.offsets
+        self.next_token = automaton.longest_matches(sequences)
+        self.next_longer = np.array(automaton.shorter)
+        self.first_token = link_by_owner(self.next_token, n_patterns)
+        self.first_longer = link_by_owner(self.next_longer, n_patterns)
+
+    def locate(self, int32_t pattern):
+        """A (sequence, start) row for each match of the pattern, in no particular order."""
+        cdef Vector pending = Vector(), starts = Vector()
+        cdef int32_t length = self.automaton.lengths[pattern], member
+        cdef Py_ssize_t work = 0
+        with nogil:
+            push(pending, self.automaton.longest[self.automaton.end_states[pattern]])
+            while pending.size:
+                pattern = pop(pending)
+                member = self.first_token[pattern]
+                while member != NONE:
+                    push(starts, member + 1 - length)
+                    member = self.next_token[member]
+                    tick(&work, 1)
+                member = self.first_longer[pattern]
+                while member != NONE:
+                    push(pending, member)
+                    member = self.next_longer[member]
+        places = starts.to_array()
+        sequences = (np.searchsorted(self.offsets, places, "right") - 1).astype(np.int32)
+        return np.column_stack([sequences, places - self.offsets[sequences]])
+
+
+cdef object link_by_owner(int32_t[::1] members, Py_ssize_t n_owners):
+    """Replace each member's owner, if any, by that owner's next member, and return their firsts."""
+    result = np.full(n_owners, NONE, np.int32)
+    cdef int32_t[::1] firsts = result
+    cdef Py_ssize_t member, work = 0
+    cdef int32_t owner
     with nogil:
-        for sequence in range(offsets.shape[0] - 1):
-            state = ROOT
-            for i in range(offsets[sequence], offsets[sequence + 1]):
-                state = advance(automaton, state, codes[i])
-                pattern = automaton.longest[state]
-                if pattern != NONE:
-                    push(rows, sequence)
-                    push(rows, i + 1 - offsets[sequence] - automaton.lengths[pattern])
-                tick(&work, 1)
-    return rows.to_array().reshape(-1, 2)
+        for member in range(members.shape[0] - 1, -1, -1):
+            owner = members[member]
+            if owner != NONE:
+                members[member] = firsts[owner]
+                firsts[owner] = member
+            tick(&work, 1)
+    return result

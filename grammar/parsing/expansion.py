@@ -11,7 +11,7 @@ from grammar._core.bodies import MAX_TOKENS, Bodies, Int32s, Int64s
 _MAX_SPELT = 2 * MAX_TOKENS
 
 
-def expand_bodies(bodies: Bodies, lengths: Int64s, first: int, stop: int) -> Bodies:
+def _expand_bodies(bodies: Bodies, lengths: Int64s, first: int, stop: int) -> Bodies:
     """Bodies `first` up to `stop`, as the sequences of a grammar without rules."""
     ends = np.cumsum(lengths[first:stop])
     total = int(ends[-1]) if len(ends) else 0
@@ -26,11 +26,11 @@ def expand_bodies(bodies: Bodies, lengths: Int64s, first: int, stop: int) -> Bod
 
 
 def expand_rules(bodies: Bodies, lengths: Int64s) -> Bodies:
-    return expand_bodies(bodies, lengths, 0, bodies.n_rules)
+    return _expand_bodies(bodies, lengths, 0, bodies.n_rules)
 
 
 def expand_starts(bodies: Bodies, lengths: Int64s) -> Bodies:
-    return expand_bodies(bodies, lengths, bodies.n_rules, len(lengths))
+    return _expand_bodies(bodies, lengths, bodies.n_rules, len(lengths))
 
 
 def expand_in_pieces(bodies: Bodies, lengths: Int64s, body: int, size: int) -> Iterator[Int32s]:

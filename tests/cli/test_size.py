@@ -55,7 +55,7 @@ def test_expand_writes_the_same_in_parts(run, induce, monkeypatch, name, content
 
 
 def test_gzip_that_packs_too_well_is_refused_early(run):
-    Path("f.gz").write_bytes(gzip.compress(bytes(10**7)) * 150)
+    Path("f.gz").write_bytes(gzip.compress(bytes(10**7)) * 500)
     assert "200,000,000 bytes; if that is meant, unpack it first" in run("induce", "f.gz").refusal
 
 

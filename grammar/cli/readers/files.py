@@ -84,11 +84,11 @@ def read_file(path: str, *, exact: bool = False) -> File:
 
 
 def _unpack(file: File) -> bytes:
-    unpacked = io.BytesIO()
-    limit = min(max(_MAX_PACKING * len(file.data), _ALWAYS_UNPACKED), _MAX_UNPACKED)
+    packed, unpacked = io.BytesIO(file.data), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(file.data)) as stream:
+        with gzip.open(packed) as stream:
             while unpacked.write(stream.read(1 << 24)):
+                limit = min(max(_MAX_PACKING * packed.tell(), _ALWAYS_UNPACKED), _MAX_UNPACKED)
                 if unpacked.tell() > limit:
                     raise ValueError(
                         f"{file.name} unpacks to more than {limit:,} bytes; if that is meant, "
