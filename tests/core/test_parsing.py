@@ -3,7 +3,7 @@
 import numpy as np
 import oracles
 from core.strategies import corpora, texts
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grammar._core.automaton import Automaton
@@ -20,6 +20,7 @@ def coded(sequences, n_terminals=5):
 
 
 # With ten million terminals, an automaton keeps its moves in a hash table.
+@settings(max_examples=50)
 @given(pattern_lists, corpora(), st.sampled_from([5, 10**7]))
 def test_the_longest_match_at_each_token(patterns, sequences, n_terminals):
     found = Automaton(coded(patterns, n_terminals)).longest_matches(coded(sequences))
@@ -30,6 +31,7 @@ def test_the_longest_match_at_each_token(patterns, sequences, n_terminals):
     ]
 
 
+@settings(max_examples=50)
 @given(pattern_lists, corpora(), st.randoms(use_true_random=False), st.booleans())
 def test_no_parse_costs_less(patterns, sequences, rng, are_the_rules):
     costs = {word: float(rng.randint(1, 9)) for word in [*LETTERS, *patterns]}

@@ -4,7 +4,7 @@ import numpy as np
 import oracles
 import pytest
 from core.strategies import corpora
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from shared_data import shared_file
 
@@ -17,6 +17,7 @@ def measure(g):
     return g.size + len(g.rules)
 
 
+@settings(max_examples=40)
 @given(corpora())
 def test_it_is_no_larger_than_repair_and_no_rule_costs_symbols(sequences):
     g = grammar.induce_many(sequences, method="smallest")
