@@ -4,15 +4,17 @@ import operator
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from collections.abc import Set as AbstractSet
+from itertools import chain
 from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grammar._core.bodies import MAX_TOKENS
+from grammar._core.bodies import MAX_TOKENS, Int32s
 
 _PLAIN_SEQUENCES = (str, bytes, list, tuple)
 _ALWAYS_VALID = (str, int, bytes, type(None))
+_MANY = "induce_many (or a tokenizer's encode_many)"
 
 
 class NotAToken:
@@ -38,14 +40,21 @@ def as_sequence(sequence: Any) -> str | bytes | NDArray[Any] | Iterable[Any]:
             )
         if sequence.dtype.kind in "iubfc":
             return _checked_array(sequence.to_numpy())
+    if _is_instance(sequence, "polars", "Series"):
+        if sequence.dtype.is_float() or (sequence.dtype.is_integer() and not sequence.has_nulls()):
+            return _checked_array(sequence.to_numpy())
+    elif _is_instance(sequence, "pyarrow", "ListScalar") and sequence.is_valid:  # a row of lists
+        return _from_arrow(sequence.values)
+    elif any(_is_instance(sequence, "pyarrow", name) for name in ("Array", "ChunkedArray")):
+        return _from_arrow(sequence)
     return sequence if isinstance(sequence, Iterable) else _iterate(sequence, "tokens")
 
 
-def each_sequence(sequences: Any) -> Iterator[Any]:
+def each_sequence(sequences: Any, for_one: str) -> Iterator[Any]:
     if isinstance(sequences, str | bytes | bytearray):
         raise TypeError(
-            f"induce_many takes several sequences, not one {type(sequences).__name__}; "
-            "pass a list of them, or call induce"
+            f"expected several sequences, not one {type(sequences).__name__}; "
+            f"pass a list of them, or for a single one, {for_one}"
         )
     _refuse_unordered(sequences, "sequences")
     if isinstance(sequences, np.matrix):  # its rows would stay two-dimensional
@@ -57,6 +66,57 @@ def each_sequence(sequences: Any) -> Iterator[Any]:
     return _iterate(sequences, "sequences")
 
 
+def end_to_end(sequences: Any) -> tuple[Iterable[Any], Int32s] | None:
+    """Sequences of one plain type as one, with their offsets, which spares a call for each."""
+    if type(sequences) is np.ndarray and sequences.ndim == 2 and sequences.size:
+        check_total(sequences.size + len(sequences))
+        return sequences.ravel(), np.arange(len(sequences) + 1, dtype=np.int32) * sequences.shape[1]
+    if type(sequences) not in (list, tuple):
+        return None
+    sequences = tuple(sequences)
+    types = set(map(type, sequences))
+    if types == {np.ndarray}:
+        if {(row.ndim, row.dtype) for row in sequences} != {(1, sequences[0].dtype)}:
+            return None
+    elif len(types) != 1 or not types.issubset(_PLAIN_SEQUENCES):
+        return None
+    ends = np.cumsum(np.fromiter(map(len, sequences), np.int64, len(sequences)))
+    check_total(int(ends[-1]) + len(sequences))
+    offsets = np.append(0, ends).astype(np.int32)
+    if types == {np.ndarray}:
+        return np.concatenate(sequences, dtype=sequences[0].dtype), offsets
+    if types in ({str}, {bytes}):
+        return types.pop()().join(sequences), offsets
+    return chain.from_iterable(sequences), offsets
+
+
+def as_labels(labels: Any, n_sequences: int) -> list[Hashable]:
+    """A plain value for each sequence. Unlike tokens, labels may be floats, and may not be None."""
+    _refuse_unordered(labels, "labels")
+    if isinstance(labels, str | bytes):
+        raise TypeError(f"labels needs a value for each sequence, not the one name {labels!r}")
+    # NumPy, torch and pandas; polars; pyarrow
+    converters = [name for name in ("tolist", "to_list", "to_pylist") if hasattr(labels, name)]
+    values = list(_iterate(getattr(labels, converters[0])() if converters else labels, "labels"))
+    if len(values) != n_sequences:
+        raise ValueError(
+            f"there are {len(values):,} labels for {n_sequences:,} sequences; "
+            "give one for each, in the same order"
+        )
+    for index, label in enumerate(values):
+        if type(label) in (str, int, bool):
+            continue
+        if not isinstance(label, Hashable) or _is_instance(label, "torch", "Tensor"):
+            raise TypeError(f"label {index} is a {type(label).__name__}; give a single value")
+        # pandas.NA compared with itself gives NA.
+        if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
+            raise ValueError(
+                f"the label of sequence {index} is missing ({label!r}); "
+                "leave that sequence out, or give it a label such as 'unknown'"
+            )
+    return values
+
+
 def check_token(token: Any) -> Hashable:
     """Refuse a token that could not be recognised when it comes again."""
     if isinstance(token, _ALWAYS_VALID):
@@ -66,12 +126,17 @@ def check_token(token: Any) -> Hashable:
     if _is_instance(token, "torch", "Tensor"):
         raise TypeError(
             "a tensor cannot be a token, as no two are equal as dict keys; "
-            "use its .item(), or induce_many for several sequences"
+            f"use its .item(), or {_MANY} for several sequences"
+        )
+    if _is_instance(token, "pyarrow", "Scalar"):
+        raise TypeError(
+            "a pyarrow scalar cannot be a token, as it equals no plain value; "
+            f"pass the array itself, use its .as_py(), or use {_MANY} for several sequences"
         )
     if not isinstance(token, Hashable):
         raise TypeError(
             f"a token must be hashable, and {type(token).__name__} is not; "
-            "use induce_many for several sequences, or make each token a tuple"
+            f"use {_MANY} for several sequences, or make each token a tuple"
         )
     if isinstance(token, tuple):
         for part in token:
@@ -144,11 +209,21 @@ def _tensor_to_array(tensor: Any) -> NDArray[Any]:
     return np.asarray(tensor.numpy())
 
 
+def _from_arrow(array: Any) -> NDArray[Any] | list[Any]:
+    """Plain values, since iterating would give pyarrow's scalars."""
+    types = sys.modules["pyarrow"].types
+    if types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if types.is_floating(array.type) or (types.is_integer(array.type) and not array.null_count):
+        return _checked_array(np.asarray(array))
+    return list(array.to_pylist())
+
+
 def _checked_array(array: NDArray[Any]) -> NDArray[Any] | list[Any]:
     if array.ndim != 1:
         raise ValueError(
             f"the array has {array.ndim} dimensions and a sequence has one; "
-            "use induce_many for a sequence per row, or .ravel() for a single one"
+            f"use {_MANY} for a sequence per row, or .ravel() for a single one"
         )
     if type(array) is not np.ndarray:
         if np.ma.is_masked(array):

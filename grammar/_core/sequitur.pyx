@@ -228,37 +228,37 @@ cdef class Builder:
     """A grammar under construction. The caller keeps a second thread out."""
 
     cdef State state
-    cdef uint64_t[::1] node_memory
+    cdef object node_memory
+    cdef Py_ssize_t node_capacity
     cdef uint64_t[::1] index_memory
     cdef readonly Py_ssize_t n_terminals
     cdef readonly Py_ssize_t n_fed  # tokens and sequence ends
 
     def __cinit__(self):
         self.state.free = NONE
+        self.node_memory = np.empty(0, np.uint64)
         self._grow_nodes(512)
         self._grow_index(10)
         link(&self.state, new_node(&self.state, SEPARATOR), START)
 
     def extend(self, const int32_t[::1] codes):
         """Add tokens to the last sequence. If interrupted, it keeps those that it has read."""
-        cdef Py_ssize_t start = 0, stop, i, work = 0
-        cdef int32_t highest = self.n_terminals - 1
+        cdef Py_ssize_t work = 0
         with nogil:
-            while start < codes.shape[0]:
-                stop = min(start + BLOCK, codes.shape[0])
-                self._make_room(stop - start)
-                for i in range(start, stop):
-                    highest = max(highest, codes[i])
-                    feed(&self.state, codes[i])
-                self.n_terminals = highest + 1
-                self.n_fed += stop - start
-                tick(&work, stop - start)
-                start = stop
+            self._feed(codes, 0, codes.shape[0], &work)
 
     def end_sequence(self):
-        self._make_room(1)
-        append(&self.state, SEPARATOR)
-        self.n_fed += 1
+        self._close()
+
+    def add_sequences(self, sequences):
+        """`extend` and `end_sequence` for each sequence of a grammar without rules."""
+        cdef const int32_t[::1] codes = sequences.symbols, offsets = sequences.offsets
+        cdef Py_ssize_t sequence, work = 0
+        with nogil:
+            for sequence in range(offsets.shape[0] - 1):
+                self._feed(codes, offsets[sequence], offsets[sequence + 1], &work)
+                self._close()
+                tick(&work, 1)
 
     def bodies(self, bint with_open_sequence):
         """The grammar so far, its rules in no particular order."""
@@ -284,7 +284,31 @@ cdef class Builder:
                     push(offsets, symbols.size)
                 if node == START:
                     break
-        return Bodies(self.n_terminals, guards.size, symbols.to_array(), offsets.to_array())
+        written = symbols.array[:symbols.size]  # a copy would raise the peak of memory
+        return Bodies(self.n_terminals, guards.size, written, offsets.to_array())
+
+    cdef int _feed(
+        self, const int32_t[::1] codes, Py_ssize_t start, Py_ssize_t end, Py_ssize_t* work
+    ) except -1 nogil:
+        cdef Py_ssize_t stop, i
+        cdef int32_t highest = self.n_terminals - 1
+        while start < end:
+            stop = min(start + BLOCK, end)
+            self._make_room(stop - start)
+            for i in range(start, stop):
+                highest = max(highest, codes[i])
+                feed(&self.state, codes[i])
+            self.n_terminals = highest + 1
+            self.n_fed += stop - start
+            tick(work, stop - start)
+            start = stop
+        return 0
+
+    cdef int _close(self) except -1 nogil:
+        self._make_room(1)
+        append(&self.state, SEPARATOR)
+        self.n_fed += 1
+        return 0
 
     cdef int32_t _write_body(
         self, int32_t node, const int32_t* names, Vector symbols, Py_ssize_t* work
@@ -303,26 +327,23 @@ cdef class Builder:
         cdef Py_ssize_t n_nodes = self.state.n_nodes + NODES_PER_TOKEN * n_tokens
         cdef Py_ssize_t n_entries = self.state.index.size + ENTRIES_PER_TOKEN * n_tokens
         cdef int bits = 32 - self.state.index.shift
-        if 2 * n_nodes > self.node_memory.shape[0]:
-            with gil:
-                self._grow_nodes(2 * n_nodes)
+        if n_nodes > self.node_capacity:
+            self._grow_nodes(n_nodes + n_nodes // 4)
         if 2 * n_entries > 1LL << bits:
             while 2 * n_entries > 1LL << bits:
                 bits += 1
-            with gil:
-                self._grow_index(bits)
+            self._grow_index(bits)
         return 0
 
-    cdef int _grow_nodes(self, Py_ssize_t capacity) except -1:
-        cdef Py_ssize_t used = 2 * <Py_ssize_t>self.state.n_nodes
-        memory = np.empty(2 * capacity, np.uint64)
-        if used:
-            memory[:used] = self.node_memory.base[:used]
-        self.node_memory = memory
-        self.state.nodes = <Node*>&self.node_memory[0]
+    cdef int _grow_nodes(self, Py_ssize_t capacity) except -1 with gil:
+        # In place, since the old and the new array together would be the peak of memory.
+        self.node_memory.resize(2 * capacity, refcheck=False)
+        cdef uint64_t[::1] memory = self.node_memory
+        self.state.nodes = <Node*>&memory[0]
+        self.node_capacity = capacity
         return 0
 
-    cdef int _grow_index(self, int bits) except -1:
+    cdef int _grow_index(self, int bits) except -1 with gil:
         cdef uint64_t[::1] memory = np.zeros(1LL << bits, np.uint64)
         cdef Table larger = Table(<Entry*>&memory[0], (1LL << bits) - 1, 32 - bits, 0)
         cdef Entry* entries = self.state.index.entries

@@ -5,10 +5,10 @@ import io
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from grammar._core.bodies import MAX_TOKENS
 from grammar.render.quoting import counted
@@ -16,9 +16,29 @@ from grammar.render.quoting import counted
 STANDARD_INPUT = "-"
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _MAX_UNPACKED = 4 * MAX_TOKENS
+# Logs and tables pack by 5 to 50 times. A file that packs far better could fill the memory.
+_MAX_PACKING = 100
+_ALWAYS_UNPACKED = 200_000_000
 
-# Each sequence with its name inside the file, which is empty if it is the whole file.
-Named = list[tuple[str, Any]]
+
+class Named(NamedTuple):
+    """A sequence, with its name inside the file, which is empty if it is the whole file."""
+
+    name: str
+    tokens: Any
+    label: Hashable = None
+
+
+def merged_label(earlier: Hashable, label: Hashable, name: str, place: str) -> Hashable:
+    """The label of a sequence with one more row. It is enough for one row to have it."""
+    if label is None or label == "":
+        return earlier
+    if earlier is not None and earlier != label:
+        raise ValueError(
+            f"{place} gives {name!r} the label {label!r}, and an earlier one {earlier!r}; "
+            "--label needs one value for each sequence"
+        )
+    return label
 
 
 @dataclass
@@ -64,13 +84,15 @@ def read_file(path: str, *, exact: bool = False) -> File:
 
 
 def _unpack(file: File) -> bytes:
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(file.data), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(file.data)) as stream:
+        with gzip.open(packed) as stream:
             while unpacked.write(stream.read(1 << 24)):
-                if unpacked.tell() > _MAX_UNPACKED:
+                limit = min(max(_MAX_PACKING * packed.tell(), _ALWAYS_UNPACKED), _MAX_UNPACKED)
+                if unpacked.tell() > limit:
                     raise ValueError(
-                        f"{file.name} unpacks to more than {_MAX_UNPACKED:,} bytes; split it"
+                        f"{file.name} unpacks to more than {limit:,} bytes; if that is meant, "
+                        "unpack it first with gunzip, and split it if it is too large"
                     )
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(

@@ -1,0 +1,72 @@
+"""Inlines the rules that are too rare, too long or too many to keep."""
+
+import numpy as np
+
+from grammar._core import derivation
+from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int64s
+from grammar._core.pairs import replace_pairs
+from grammar._core.priorities import MostFrequent
+from grammar.inducing.limits import Limits
+from grammar.parsing.expansion import expand_starts
+from grammar.parsing.parser import reparse
+
+_BATCHES = 4  # the input is parsed again after inlining one rule in this many
+
+
+def keep_within(bodies: Bodies, limits: Limits) -> Bodies:
+    """Cut a method's grammar down to the limits. One that is within them stays as it is."""
+    if limits.k > 2:  # every method's rules are used twice already
+        bodies = keep_repeated(bodies, limits.k)
+    if limits.max_length < MAX_TOKENS:
+        lengths = derivation.body_lengths(bodies)[: bodies.n_rules]
+        if (lengths > limits.max_length).any():
+            # Inlining a long rule writes its body out many times, and short rules can cover that.
+            bodies = merge_pairs(derivation.rewrite(bodies, lengths <= limits.max_length), limits)
+    return bodies if bodies.n_rules <= limits.max_rules else _keep_best(bodies, limits)
+
+
+def merge_pairs(bodies: Bodies, limits: Limits, *, must_pay: bool = False) -> Bodies:
+    """Make rules of the pairs that repeat, as Re-Pair does, within `k` and `max_length`."""
+    merged = replace_pairs(bodies, MostFrequent(must_pay), max_length=limits.max_length)
+    return keep_repeated(keep_shared(merged), limits.k)
+
+
+def keep_repeated(bodies: Bodies, k: int) -> Bodies:
+    """Keep the rules that the derivation uses at least `k` times."""
+    keep = derivation.symbol_counts(bodies)[bodies.n_terminals :] >= k
+    return bodies if keep.all() else derivation.rewrite(bodies, keep)
+
+
+def keep_shared(bodies: Bodies) -> Bodies:
+    """Keep the rules that stand twice in the bodies and are more than another symbol's name.
+
+    The input's rules may come in any order.
+    """
+    sizes = np.diff(bodies.offsets[: bodies.n_rules + 1])
+    return derivation.rewrite(bodies, (bodies.uses()[bodies.n_terminals :] > 1) & (sizes > 1))
+
+
+def lowest(values: Floats | Int64s, n: int) -> Int64s:
+    """The first `n` indices of a stable sort, without sorting the rest."""
+    candidates = np.flatnonzero(values <= np.partition(values, n - 1)[n - 1])
+    return candidates[np.argsort(values[candidates], kind="stable")[:n]]
+
+
+def _keep_best(bodies: Bodies, limits: Limits) -> Bodies:
+    """Inline the rules that save the fewest symbols, a batch at a time, down to `max_rules`.
+
+    Parsing again after each batch lets the other rules take over the work of those that went.
+    """
+    sequences = expand_starts(bodies, derivation.body_lengths(bodies))
+    while True:
+        parsed = reparse(bodies, sequences, np.ones(bodies.n_terminals + bodies.n_rules))
+        bodies = keep_repeated(keep_shared(derivation.rewrite(parsed)), limits.k)
+        n_rules = bodies.n_rules
+        if n_rules <= limits.max_rules:
+            return bodies
+        sizes = np.diff(bodies.offsets[: n_rules + 1])
+        saved = (bodies.uses()[bodies.n_terminals :] - 1) * (sizes - 1)
+        n_dropped = min(n_rules - limits.max_rules, 1 + n_rules // _BATCHES)
+        keep = np.ones(n_rules, np.bool_)
+        keep[lowest(saved, n_dropped)] = False
+        bodies = derivation.rewrite(bodies, keep)
