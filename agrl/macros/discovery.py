@@ -10,7 +10,7 @@ import grammar
 from agrl.errors import InputError, check_count
 from agrl.macros.recordings import read_recording
 
-Method = Literal["sequitur", "repair", "iggi"]
+Method = Literal["sequitur", "repair", "iggi", "smallest"]
 
 
 def discover(

@@ -13,7 +13,7 @@ from agrl.training.trainer import Trainer
 
 log = logging.getLogger("agrl")
 
-_SEGMENT_SLOTS = 5_000  # bounds the memory that saving takes
+_SEGMENT_SLOTS = 2_000  # bounds the memory that saving takes
 
 _Segments = tuple[tuple[int, int, int | None], ...]
 

@@ -161,7 +161,8 @@ class Replay:
         keep = starts >= steps.oldest
         if self._settings.hindsight:
             stopped = steps.read("terminal", ends) | (steps.read("age", ends + 1) == 0)
-            stopped |= self._is_forbidden(moves, taken, ends)
+            if self._has_masks:
+                stopped |= self._is_forbidden(moves, taken, ends)
             keep &= stopped & (taken < self._lengths[moves])
             matched_moves, matched_starts = self._matches(start, stop)
             moves = np.concatenate([moves[keep], matched_moves])
