@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Mapping
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,9 +44,8 @@ def resolve(config: Config) -> Plan:
     @cache
     def actions() -> Actions:
         maker = config.env if callable(config.env) else env
-        with make_env(maker, env_arguments, settings.atari) as probe:
-            found = actions_of(probe)
-        return found
+        with closing(make_env(maker, env_arguments, settings.atari)) as probe:
+            return actions_of(probe)
 
     source, fixed_macros = FIXED, tuple[Macro, ...]()
     if isinstance(config.macros, str) and config.macros in SOURCES:
