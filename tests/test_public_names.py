@@ -1,10 +1,7 @@
 """Every name here is a promise to users. Add to these lists with care, and never remove one."""
 
-import inspect
-import re
-from contextlib import suppress
-
 import pytest
+from surface import flags_of, signature
 
 import grammar
 from grammar.cli import main as grammar_command
@@ -14,12 +11,6 @@ TOKENIZER = grammar.induce("").tokenizer()
 
 def public(thing):
     return " ".join(name for name in dir(thing) if not name.startswith("_"))
-
-
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
-    return str(inspect.Signature(bare))
 
 
 def test_packages():
@@ -96,10 +87,7 @@ def test_signatures(function, expected):
     ],
 )
 def test_flags(capsys, monkeypatch, main, command, expected):
-    monkeypatch.setenv("COLUMNS", "200")  # so that no flag is broken at a hyphen
-    with suppress(SystemExit):
-        main([command, "--help"])
-    flags = set(re.findall("--([a-z][a-z-]*)", capsys.readouterr().out))
+    flags = flags_of(main, command, capsys, monkeypatch)
     assert sorted(flags) == sorted(["help", *expected.split()])
 
 

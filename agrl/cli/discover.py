@@ -1,13 +1,13 @@
 """`agrl discover`."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 from tyro.conf import Positional, arg
 
 from agrl.cli.flags import shown_as
+from agrl.envs.actions import spell
 from agrl.errors import InputError, check_count
 from agrl.formats import write_atomically
 from agrl.macros.discovery import ActionGrammar
@@ -62,6 +62,5 @@ _NOTHING = "No macro: no repeat in these episodes is common enough to shorten th
 
 
 def _spell(macro: tuple[object, ...], recording: Recording) -> str:
-    runs = ((recording.name(action), len(list(run))) for action, run in groupby(macro))
-    text = " ".join(name if count == 1 else f"{name}*{count}" for name, count in runs)
+    text = spell(macro, recording.name)
     return text if text.isprintable() else ascii(text)

@@ -1,7 +1,7 @@
 """An environment's primitive actions: their values, names and masks, and macros made of them."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
@@ -44,9 +44,7 @@ class Actions:
         return self.names[value - self.first]
 
     def spell(self, macro: Sequence[int]) -> str:
-        """A macro by name, such as `UP*3 FIRE`."""
-        runs = ((self.name(value), len(list(run))) for value, run in groupby(macro))
-        return " ".join(name if count == 1 else f"{name}*{count}" for name, count in runs)
+        return spell(macro, self.name)
 
     def for_env(self, primitive: int) -> Any:
         """What `env.step` takes."""
@@ -119,6 +117,12 @@ class Actions:
             except InputError as error:
                 raise InputError(f"macro {number}: {error}") from None
         return tuple(as_macros(by_value))  # a name and a value may have hidden a repeat
+
+
+def spell(macro: Sequence[Any], name_of: Callable[[Any], str]) -> str:
+    """A macro by name, such as `UP*3 FIRE`."""
+    runs = ((name_of(action), len(list(run))) for action, run in groupby(macro))
+    return " ".join(name if count == 1 else f"{name}*{count}" for name, count in runs)
 
 
 def as_macros(macros: Any) -> list[tuple[Any, ...]]:

@@ -1,20 +1,12 @@
 """Every name here is a promise to users. Add to these lists with care, and never remove one."""
 
 import dataclasses
-import inspect
-import re
-from contextlib import suppress
 
 import pytest
+from surface import flags_of, signature
 
 import agrl
 from agrl.cli import main as agrl_command
-
-
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
-    return str(inspect.Signature(bare))
 
 
 def test_packages():
@@ -78,10 +70,7 @@ def test_signatures(function, expected):
     ],
 )
 def test_flags(capsys, monkeypatch, main, command, expected):
-    monkeypatch.setenv("COLUMNS", "200")  # so that no flag is broken at a hyphen
-    with suppress(SystemExit):
-        main([command, "--help"])
-    flags = set(re.findall("--([a-z][a-z-]*)", capsys.readouterr().out))
+    flags = flags_of(main, command, capsys, monkeypatch)
     assert sorted(flags) == sorted(["help", *expected.split()])
 
 
