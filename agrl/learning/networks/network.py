@@ -58,14 +58,20 @@ class Network(nn.Module):
 
 
 class Outputs:
-    """The heads' outputs, each (batch, moves). A torso runs when first needed, and only once."""
+    """The heads' outputs, each (batch, moves). A part runs when first needed, and only once."""
 
     def __init__(self, network: Network, states: Tensor) -> None:
         self._network = network
         self._states = states
         self._features: dict[int, Tensor] = {}
+        self._outputs: dict[str, Tensor] = {}
 
     def __getitem__(self, head: str) -> Tensor:
+        if head not in self._outputs:
+            self._outputs[head] = self._run(head)
+        return self._outputs[head]
+
+    def _run(self, head: str) -> Tensor:
         spec = self._network.specs[head]
         if spec.torso not in self._features:
             self._features[spec.torso] = self._network.torsos[spec.torso](self._states)
