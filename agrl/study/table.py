@@ -27,7 +27,7 @@ VERSION = 1
 
 _REQUIRED = ("version", *RunId._fields, "score")
 _COUNTS = ("version", "seed", "steps", "n_macros", "max_frames", "capped_episodes")
-_RATES = ("success_rate", "mean_success_rate")
+_RATES = ("success_rate", "mean_success_rate", "mixed_macro_share")
 _MEASURES = ("score", "attempted_move_length", "executed_move_length", "cpu_seconds", *_RATES)
 _NUMBERS = _COUNTS + _MEASURES
 _NEW_HEADER = (

@@ -77,10 +77,12 @@ class _Usage:
     def summary(self) -> dict[str, Any]:
         action_set, decisions = self._agent.action_set, self._chosen.sum()
         lengths = [len(move) for move in action_set]
+        is_mixed = [len(set(move)) > 1 for move in action_set]
         return {
             "n_macros": len(action_set.macros),
             "attempted_move_length": float(self._chosen @ lengths / decisions),
             "executed_move_length": float(self._steps.sum() / decisions),
+            "mixed_macro_share": float(self._steps @ is_mixed / self._steps.sum()),
             "moves": [
                 {
                     "actions": list(move),

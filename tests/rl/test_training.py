@@ -14,7 +14,9 @@ from agrl.learning.networks.network import get_weights
 from agrl.macros.action_set import ActionSet
 from agrl.macros.sources import SOURCES
 from agrl.runs.metrics import read_metrics
+from agrl.training.evaluation import _Usage
 from agrl.training.greedy_episodes import GreedyEpisodes, ScoredEpisode
+from agrl.training.policy import Turn
 
 
 def propose(source, episodes, known=(), **settings):
@@ -226,6 +228,15 @@ def test_the_result_counts_moves(unbroken):
     assert result["score"] == pytest.approx(np.mean(result["scores"]))
     events = read_metrics(unbroken / "metrics.jsonl")
     assert [event["step"] for event in events if event["event"] == "evaluation"] == [150, 300, 360]
+
+
+def test_only_macros_of_several_actions_count_as_mixed():
+    with trainer_for(short_config()) as trainer:
+        trainer.learning.transfer([(1, 1), (0, 1)])
+        usage = _Usage(trainer.agent)
+    for move, offset in [(0, 0), (3, 0), (3, 1), (4, 0), (4, 1), (4, 0), (1, 0), (2, 0)]:
+        usage.count(Turn(primitive=0, move=move, offset=offset, abandoned=None))
+    assert usage.summary()["mixed_macro_share"] == 3 / 8
 
 
 @pytest.mark.parametrize("name", SPACES)

@@ -13,6 +13,7 @@ import agrl
 from agrl.errors import RunError
 from agrl.runs.folder import RunFolder
 from agrl.study.identity import RunId
+from agrl.study.report.loading import load_runs
 from agrl.study.sweep.grid import expand
 from agrl.study.sweep.schedule import Sweep, still_to_run
 from agrl.study.table import read_table
@@ -52,6 +53,8 @@ def test_the_table_alone_decides_what_is_skipped(study):
     shutil.rmtree(study.out)
     study.run(seed=[1, 2, 3])
     assert study.trained == study.seeds() == [1, 2, 3]
+    runs, _ = load_runs([study.table])
+    assert [run.digest.evaluations for run in runs] == [[(20, run.score)] for run in runs]
 
 
 def test_a_finished_folder_without_a_row_is_recorded_and_not_trained_again(study):

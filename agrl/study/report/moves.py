@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from agrl.study.digests import Move
 from agrl.study.report.arms import Arm, games_of
-from agrl.study.report.loading import Move, Run
+from agrl.study.report.loading import Run
 from agrl.study.report.published import PUBLISHED
 
 _MACROS_SHOWN = 3
@@ -27,7 +28,7 @@ class BestSeed:
 
     @property
     def most_used(self) -> list[Move]:
-        used = [move for move in self.run.moves if move.length > 1 and move.chosen > 0]
+        used = [move for move in self.run.digest.moves if move.length > 1]
         return sorted(used, key=lambda move: -move.chosen)[:_MACROS_SHOWN]
 
 

@@ -1,18 +1,15 @@
 """One game at a time: final results, gains over the base arm, and learning curves."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean, median, stdev
 
+from agrl.study.digests import Curve, Digest
 from agrl.study.report.arms import Arm, games_of, runs_of
-from agrl.study.report.loading import Curve, Run
 from agrl.study.report.measures import decimals_for, rates_in
 from agrl.study.report.published import paper_scores
 from agrl.study.report.statistics import improvement
-
-_TRAINING_BINS = 20
 
 Cells = dict[str, dict[str, str]]  # by label, then by game
 Curves = dict[str, dict[int, list[float]]]  # the seeds' values by label, then by step
@@ -98,29 +95,20 @@ def _panel(arms: list[Arm], game: str) -> Panel:
     if key == "score":
         published = paper_scores(game, arms[0].recipe.agent)
         seeds |= {label: [score] for label, score in published.items()}
-        curves = {"Score in evaluations": _curves(arms, game, lambda run: run.evaluations)}
+        curves = {"Score in evaluations": _curves(arms, game, lambda each: each.evaluations)}
     else:
-        curves = {"Success rate in evaluations": _curves(arms, game, lambda run: run.successes)}
-    curves["Score in training, with exploration"] = _curves(arms, game, _binned_episodes)
+        curves = {"Success rate in evaluations": _curves(arms, game, lambda each: each.successes)}
+    curves["Score in training, with exploration"] = _curves(arms, game, lambda each: each.training)
     return Panel(game, quantity, seeds, {title: each for title, each in curves.items() if each})
 
 
-def _curves(arms: list[Arm], game: str, curve_of: Callable[[Run], Curve]) -> Curves:
+def _curves(arms: list[Arm], game: str, curve_of: Callable[[Digest], Curve]) -> Curves:
     curves: Curves = {}
     for arm in arms:
         for run in arm.runs[game]:
-            for step, value in curve_of(run):
+            for step, value in curve_of(run.digest):
                 curves.setdefault(arm.label, {}).setdefault(step, []).append(value)
     return curves
-
-
-def _binned_episodes(run: Run) -> Curve:
-    """Seeds end their episodes at different steps, so each gives one mean for each stretch."""
-    width = max(1, math.ceil(run.id.steps / _TRAINING_BINS))
-    bins = defaultdict(list)
-    for step, score in run.episodes:
-        bins[min(math.ceil(step / width) * width, run.id.steps)].append(score)
-    return [(step, fmean(scores)) for step, scores in bins.items()]
 
 
 def _gains(arms: list[Arm]) -> list[Gains]:

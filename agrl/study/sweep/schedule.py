@@ -14,6 +14,7 @@ from agrl.errors import AgrlError, RunError
 from agrl.planning import has_effect
 from agrl.runs.folder import RunFolder
 from agrl.runs.signals import deferred_signals
+from agrl.study.digests import add_digest, digest_of
 from agrl.study.identity import RunId
 from agrl.study.sweep.grid import Job
 from agrl.study.sweep.worker import LOG, commit_of
@@ -89,6 +90,7 @@ class Sweep:
             if not folder.result.exists():
                 return None
             result = folder.read_result()
+            add_digest(self._table, digest_of(folder))  # first, since a run with a row is done
             add_row(self._table, result, commit_of(job.folder))
             return float(result["score"])
         finally:

@@ -1,0 +1,99 @@
+"""What a report draws of a run besides its row, kept in a small file beside the results table."""
+
+import math
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, NamedTuple
+
+import filelock
+from pydantic import Field, PositiveInt
+
+from agrl.config.record import Record
+from agrl.formats import parse_json, reading, version_of, write_atomically
+from agrl.runs.folder import RunFolder
+from agrl.runs.metrics import Event, read_metrics
+from agrl.study.identity import RunId
+
+VERSION = 1
+_TRAINING_BINS = 20
+
+Curve = list[tuple[int, float]]  # values by step
+
+
+class Move(NamedTuple):
+    name: str
+    length: int
+    chosen: PositiveInt
+    abandoned: int
+
+
+class Digest(Record):
+    version: int = VERSION
+    run: RunId
+    score: float
+    evaluations: Curve = Field(default_factory=list)
+    successes: list[tuple[int, Annotated[float, Field(ge=0, le=1)]]] = Field(default_factory=list)
+    training: Curve = Field(default_factory=list)
+    moves: list[Move] = Field(default_factory=list)  # those that the final evaluation chose
+
+
+def digest_of(folder: RunFolder) -> Digest:
+    result = folder.read_result()
+    with reading(folder.result):
+        moves = [
+            (move["name"], len(move["actions"]), move["chosen"], move["abandoned"])
+            for move in result["moves"]
+            if move["chosen"]
+        ]
+        digest = Digest.model_validate(
+            {"run": RunId.of(result), "score": result["score"], "moves": moves}
+        )
+    with reading(folder.metrics):
+        events = read_metrics(folder.metrics) if folder.metrics.exists() else []
+        curves = {
+            "evaluations": _curve(events, "evaluation", "score"),
+            "successes": _curve(events, "evaluation", "success_rate"),
+            "training": _binned(_curve(events, "episode", "score"), digest.run.steps),
+        }
+        return Digest.model_validate(dict(digest) | curves)
+
+
+def add_digest(table: Path, digest: Digest) -> None:
+    path = _beside(table)
+    with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+        write_atomically(path, b"\n".join([*_lines(path), digest.model_dump_json().encode(), b""]))
+
+
+def read_digests(table: Path) -> list[Digest]:
+    """Oldest first. A run that was done again has several."""
+    path, digests = _beside(table), []
+    for line in _lines(path):
+        document = parse_json(line, path)
+        version_of(document, path, VERSION)
+        with reading(path):
+            digests.append(Digest.model_validate(document))
+    return digests
+
+
+def _beside(table: Path) -> Path:
+    return table.resolve().with_suffix(".digests.jsonl")
+
+
+def _lines(path: Path) -> list[bytes]:
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    return [line for line in lines if line.strip()]
+
+
+def _curve(events: list[Event], kind: str, key: str) -> Curve:
+    chosen = (event for event in events if event["event"] == kind)
+    return [(event["step"], event[key]) for event in chosen if event.get(key) is not None]
+
+
+def _binned(episodes: Curve, steps: int) -> Curve:
+    """Seeds end their episodes at different steps, so each gives one mean for each stretch."""
+    width = max(1, math.ceil(steps / _TRAINING_BINS))
+    bins = defaultdict(list)
+    for step, score in episodes:
+        bins[min(math.ceil(step / width) * width, steps)].append(score)
+    return [(step, fmean(scores)) for step, scores in bins.items()]
