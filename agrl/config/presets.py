@@ -35,7 +35,8 @@ _FAST_MINIGRID = {
     "target_sync_every": 500,
     "epsilon_final": 0.1,
     "epsilon_decay_steps": 40_000,
-    "max_macros": 16,
+    "epsilon_decay_rewards": 20,
+    "max_macros": 8,
     "eval_every": 10_000,
     "interim_eval_episodes": 10,
 }

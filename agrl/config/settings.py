@@ -100,6 +100,7 @@ class SacSettings(Record):
 class ExplorationSettings(Record):
     epsilon_final: Fraction = 0.05
     epsilon_decay_steps: Count = 15_000
+    epsilon_decay_rewards: Count = 0
     exploration_bonus: NonNegative = 4.0
     random_steps_after_round: Count = 500
 

@@ -51,7 +51,7 @@ def checkpoint_to_2(old: Document) -> Document:
             "metrics": trainer["figures"],
         },
         "policy": trainer["player"],
-        "exploration": {"random_until": trainer["random_until"], "moves": []},
+        "exploration": {"random_until": trainer["random_until"], "moves": [], "rewards": 0},
         "rounds": {"held": rounds["held"], "next_round": next_round, "last_round": last_round},
         "greedy_episodes": {
             "last_ended": last_greedy,

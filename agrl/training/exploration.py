@@ -23,6 +23,7 @@ class ExplorationSchedule:
     ) -> None:
         self._settings = settings
         self._random_until = warmup_steps
+        self._rewards = 0  # how many steps have earned one
         self._demos = demos
         self._moves: list[Macro] = []  # as the demonstrations would play them
         self.add_moves(moves)
@@ -32,11 +33,16 @@ class ExplorationSchedule:
         if self.is_all_random(step):
             return Exploration(1.0, settings.exploration_bonus, weights=self._weights)
         left = max(0.0, 1 - step / max(settings.epsilon_decay_steps, 1))
+        if self._rewards < settings.epsilon_decay_rewards:
+            left = max(left, 1 - self._rewards / settings.epsilon_decay_rewards)
         epsilon = settings.epsilon_final + (1 - settings.epsilon_final) * left
         return Exploration(epsilon, settings.exploration_bonus, True, self._weights)
 
     def is_all_random(self, step: int) -> bool:
         return step < self._random_until
+
+    def note_reward(self, reward: float) -> None:
+        self._rewards += reward > 0
 
     def add_moves(self, moves: Sequence[Macro]) -> None:
         """With demonstrations, a move's weight is their uses of it, plus 1 so that none is 0."""
@@ -47,9 +53,10 @@ class ExplorationSchedule:
         self._random_until = max(self._random_until, step + self._settings.random_steps_after_round)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"random_until": self._random_until, "moves": self._moves}
+        return {"random_until": self._random_until, "moves": self._moves, "rewards": self._rewards}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._random_until = state["random_until"]
+        self._rewards = state["rewards"]
         self._moves = []
         self.add_moves(state["moves"])

@@ -62,6 +62,7 @@ class Trainer:
         # Pick a move, or go on with the running macro unless Abandon Ship stops it.
         turn, (reward, terminal) = self.policy.play_step(episode, exploration)
         self.step += 1
+        self.exploration.note_reward(reward)
         # Replay applies Hindsight Action Replay to the steps that it is given.
         replay.add(turn.move, turn.offset, reward, terminal, episode.state, episode.mask)
         greedy.record(self.step, self.agent.actions.values[turn.primitive], episode.score)

@@ -113,6 +113,27 @@ def test_exploration_follows_its_schedule():
     assert {how.epsilon for how in used[300:]} == {0.1}
 
 
+def test_exploration_waits_for_rewards_and_remembers_them():
+    overrides = {"epsilon_decay_steps": 100, "epsilon_final": 0.2, "epsilon_decay_rewards": 4}
+    config = short_config(overrides=overrides)
+    with trainer_for(config) as trainer, trainer_for(config) as resumed:
+        schedule, epsilons = trainer.exploration, []
+        for reward in (0, -1, 0.5, 3, 1, 1, 1):
+            schedule.note_reward(reward)
+            resumed.exploration.load_state_dict(schedule.state_dict())
+            epsilons.append(resumed.exploration.at(1000).epsilon)
+        assert epsilons == pytest.approx([1, 1, 0.8, 0.6, 0.4, 0.2, 0.2])
+        assert schedule.at(50).epsilon == pytest.approx(0.6), "rewards do not hasten the fall"
+
+
+@pytest.mark.parametrize(("needed", "has_fallen"), [(5, True), (10**6, False)])
+def test_a_runs_rewards_reach_its_exploration(needed, has_fallen):
+    overrides = {"epsilon_decay_steps": 10, "epsilon_decay_rewards": needed}
+    with trainer_for(short_config(overrides=overrides)) as trainer:
+        advance(trainer, 80)
+    assert (trainer.exploration.at(1000).epsilon < 0.5) == has_fallen
+
+
 def test_only_the_best_episodes_feed_the_grammar():
     episodes = [ScoredEpisode([-1, 0] * 20, 1.0), ScoredEpisode([1, 1] * 20, 5.0)]
     with trainer_for(short_config(overrides={"best_episodes": 1})) as trainer:
