@@ -116,11 +116,12 @@ class RoundSettings(Record):
 
 class MiningSettings(Record):
     best_episodes: Size = 5
-    method: Literal["sequitur", "repair", "iggi"] = "sequitur"
+    method: Literal["sequitur", "repair", "iggi", "smallest"] = "sequitur"
     k: Several = 2
     mdl: bool = True
     max_macros: Size | None = 32
     max_macro_length: Several | None = 16
+    widened_lengths: Count = 0
     repeat_lengths: Widths = (2, 4, 8, 16)
 
 

@@ -173,6 +173,21 @@ def test_a_held_button_needs_the_fallback():
     assert sorted(map(len, propose("grammar", episodes))) == [2, 4, 8, 16]
 
 
+def test_a_rule_that_holds_one_button_is_widened_to_all():
+    episodes = [[2, 2, 2]] * 9 + [[0, 1]] * 6 + [[1, 1]] * 5
+    threes = [(action,) * 3 for action in range(4)]
+    twos = [(action,) * 2 for action in range(4)]
+
+    def widened(lengths, known=(), **settings):
+        options = {"method": "smallest", "mdl": False, "widened_lengths": lengths}
+        return propose("grammar", episodes, known, **options, **settings)
+
+    assert set(widened(0)) == {(2, 2, 2), (0, 1), (1, 1)}
+    assert widened(1) == [*threes, (0, 1)]
+    assert widened(2, max_macros=1) == [*twos, *threes, (0, 1)]
+    assert widened(1, known=twos) == [(0, 1)], "an earlier round has used up the lengths"
+
+
 def test_the_controls():
     episodes = [[2] * 100]
     found, scrambled = propose("grammar", episodes), propose("random", episodes)

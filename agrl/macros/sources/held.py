@@ -1,9 +1,10 @@
 """`repeat`, a control: every button, held for each of a few lengths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from agrl.envs.actions import Macro
 from agrl.macros.action_set import ActionSet
 from agrl.macros.sources.source import Proposal, Source
 
@@ -14,6 +15,11 @@ class HeldButtons(Source):
     def propose(
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
     ) -> Proposal:
-        lengths, known = sorted(set(self.settings.repeat_lengths)), set(action_set)
-        held = [(action,) * length for length in lengths for action in action_set.values]
-        return Proposal([macro for macro in held if macro not in known])
+        return Proposal(new_holds(self.settings.repeat_lengths, action_set))
+
+
+def new_holds(lengths: Iterable[int], action_set: ActionSet) -> list[Macro]:
+    """Every button held for each length, less those that the action set has."""
+    known = set(action_set)
+    holds = [(action,) * length for length in sorted(set(lengths)) for action in action_set.values]
+    return [macro for macro in holds if macro not in known]

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agrl.envs.actions import Macro
 from agrl.macros.action_set import ActionSet
 from agrl.macros.discovery import ActionGrammar
+from agrl.macros.sources.held import new_holds
 from agrl.macros.sources.source import Proposal, Source
 
 
@@ -28,4 +30,14 @@ class MinedMacros(Source):
         settings, known = self.settings, set(action_set)
         grammar = ActionGrammar(episodes, settings.method, settings.k, mdl)
         new = [macro for macro in grammar.macros(settings.max_macro_length) if macro not in known]
-        return Proposal(new[: settings.max_macros], grammar)
+        if not settings.widened_lengths:
+            return Proposal(new[: settings.max_macros], grammar)
+        # An early policy presses few buttons. That it holds one says that holding any may pay.
+        lengths = dict.fromkeys(map(len, filter(_is_hold, [*action_set.macros, *new])))
+        holds = new_holds(list(lengths)[: settings.widened_lengths], action_set)
+        mixed = [macro for macro in new if not _is_hold(macro)]
+        return Proposal(holds + mixed[: settings.max_macros], grammar)
+
+
+def _is_hold(macro: Macro) -> bool:
+    return len(set(macro)) == 1
