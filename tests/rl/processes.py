@@ -90,6 +90,7 @@ def no_space_at_write(count):
 
 
 def limit_file_size(size):
+    sys.dont_write_bytecode = True  # the limit would leave a cached module cut short
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
