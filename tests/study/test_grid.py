@@ -145,6 +145,16 @@ def test_a_torso_that_is_no_path_is_refused():
         expand({"env": ["hanoi"], "torso": ["\0"]}, [{}], {}, Path("out"))
 
 
+def test_the_minigrid_study_has_five_arms(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("runs").mkdir()
+    Path("runs/demos.json").write_text("[[2, 2, 1]]")
+    jobs = jobs_of(SWEEPS / "minigrid.toml")
+    arms = Counter((job.id.macros, bool(job.plan.demos)) for job in jobs)
+    taught = {(macros, True): 18 for macros in ("grammar", "none", "repeat", "random")}
+    assert arms == taught | {("none", False): 18}
+
+
 def test_the_study():
     jobs = jobs_of(SWEEPS / "study.toml")
     assert {(job.id.variant, job.id.steps) for job in jobs} == {("", 100_000)}
