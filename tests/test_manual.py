@@ -2,9 +2,13 @@
 
 import doctest
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from shared_data import shared_file
+
+from grammar.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,3 +47,13 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readmes_first_screen_is_what_the_command_prints(capsys, monkeypatch):
+    (block,) = blocks(ROOT / "README.md", "console")
+    command, *shown = block.splitlines()
+    _, _, *arguments = shlex.split(command)
+    arguments[1] = str(shared_file("process-log/sepsis_events.csv"))
+    monkeypatch.setenv("COLUMNS", "100")
+    assert main(arguments) == 0
+    assert set(shown) - {"..."} <= set(capsys.readouterr().out.splitlines())
