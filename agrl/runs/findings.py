@@ -32,7 +32,8 @@ def write_round(folder: RunFolder, held: Round, agent: Agent) -> None:
         recording.write(path)
     if (mined := held.proposal.grammar) is not None:
         mined.grammar.save(path.with_name("grammar.json"))
-        write_atomically(folder.page, mined.page(actions.name).encode())
+        source = f"round {held.number}" if held.number else "the demonstrations"
+        write_atomically(folder.page, mined.page(actions.name, f"Macros of {source}").encode())
 
 
 def report_round(held: Round, agent: Agent) -> Event:

@@ -1,5 +1,6 @@
 """The subcommands. Their fields are the flags, and their docstrings the help."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Annotated
@@ -16,7 +17,7 @@ from grammar.cli.study import Study
 from grammar.cli.terminal import say, working
 from grammar.inducing.methods import Method
 from grammar.inputs import whole_number
-from grammar.render import dot, html
+from grammar.render import dot
 from grammar.render.quoting import counted
 from grammar.render.text import Printer
 from grammar.storage.atomic import write_atomically
@@ -75,7 +76,7 @@ class Induce:
             )
         study = Study(grammar, names, reading)
         # Files come first, so that a closed pipe loses none of them.
-        self._write_grammar(study)
+        self._write_grammar(study, paths, labels)
         with working("Ranking the rules"):
             table = grammar.table(labels) if self.table or self.json else {}
             if self.table:
@@ -94,13 +95,15 @@ class Induce:
         flags = "output", "html", "dot", "table"
         check_outputs({f"--{flag}": getattr(self, flag) for flag in flags}, paths)
 
-    def _write_grammar(self, study: Study) -> None:
+    def _write_grammar(
+        self, study: Study, paths: tuple[str, ...], labels: list[Hashable] | None
+    ) -> None:
         if self.output:
             write_atomically(self.output, study.serialise())
         if self.html:
             with working("Drawing the page"):
-                page = html.page(study.view, study.names)
-            write_atomically(self.html, page.encode())
+                page = exports.page_html(study, paths, labels)
+            write_atomically(self.html, page)
         if self.dot:
             write_atomically(self.dot, dot.graph(study.view, study.names).encode())
 

@@ -1,13 +1,18 @@
-"""What the commands say to programs and spreadsheets: JSON and CSV."""
+"""What the commands say to programs, spreadsheets and browsers: JSON, CSV and HTML."""
 
 import json
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
+from grammar.cli.readers.files import STANDARD_INPUT
 from grammar.cli.study import Study
 from grammar.cli.writers import csv_text, json_fallback
 from grammar.measuring.scoring import Scores
+from grammar.render import html
 
 
 def grammar_json(study: Study, table: dict[str, Any]) -> str:
@@ -44,6 +49,36 @@ def table_csv(table: dict[str, Any]) -> bytes:
     rows = _rows({**table, "pattern": map(encoder.encode, table["pattern"])})
     # A lone surrogate has no UTF-8, and its escape is valid JSON.
     return csv_text([table, *rows]).encode("utf-8", "backslashreplace")
+
+
+def page_html(study: Study, paths: Sequence[str], labels: Sequence[Hashable] | None) -> bytes:
+    """A page gets passed around, so it calls files by their names, without their folders."""
+    short = _short_names(paths)
+    names = [_with_short_file(name, short) for name in study.names]
+    title = "standard input" if paths[0] == STANDARD_INPUT else PurePath(paths[0]).name
+    if len(paths) > 1:
+        title += f" and {len(paths) - 1:,} more"
+    return html.page(study.view, title=title, names=names, labels=labels).encode()
+
+
+def _short_names(paths: Sequence[str]) -> dict[str, str]:
+    """Each path's last part, with as many folders as it takes to tell it from the others."""
+    parts = {path: PurePath(path).parts for path in paths}
+    endings = Counter(each[start:] for each in set(parts.values()) for start in range(len(each)))
+
+    def shortest(each: tuple[str, ...]) -> str:
+        unique = (start for start in range(len(each)) if endings[each[start:]] == 1)
+        return str(PurePath(*each[max(unique, default=0) :]))
+
+    return {path: shortest(each) for path, each in parts.items()}
+
+
+def _with_short_file(name: str, short: dict[str, str]) -> str:
+    """A sequence is named by its file, by its name within the file, or as `file: name`."""
+    end = len(name)
+    while end > 0 and name[:end] not in short:
+        end = name.rfind(": ", 0, end)
+    return short[name[:end]] + name[end:] if end > 0 else name
 
 
 def _rows(table: dict[str, Any]) -> list[tuple[Any, ...]]:

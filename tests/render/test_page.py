@@ -1,36 +1,34 @@
-import shutil
+"""The page in a real browser."""
+
+import csv
+import io
+import json
+from contextlib import redirect_stdout
+from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import handmade
 import numpy as np
 import pytest
+from chromium import launch, settle
+from shared_data import shared_file
 
 import grammar
 from grammar.cli import main
+from grammar.model import view_of
+from grammar.render import html
 
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
+expect = pytest.importorskip("playwright.sync_api").expect
 
 PAPER = "bafbcdbafecfbafbcdbcfecdbafbcdb"
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 400, "height": 800}
 
 
 @pytest.fixture(scope="module")
 def page():
-    names = ["chromium", "chromium-browser", "google-chrome"]
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if not executable:
-        pytest.skip("there is no Chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=OFFLINE)
-        yield browser.new_page(viewport={"width": 1280, "height": 800})
-        browser.close()
+    with launch() as browser:
+        yield browser.new_page(viewport=DESKTOP)
 
 
 @pytest.fixture
@@ -43,11 +41,10 @@ def visit(page, tmp_path):
         "request": lambda request: request.url == path.as_uri() or faults.append(request.url),
     }
 
-    def open_page(html):
-        path.write_text(html, "utf-8")
-        page.goto(path.as_uri())
-        # Lines are drawn once the browser has measured the page.
-        page.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+    def open_page(markup, fragment=""):
+        path.write_text(markup, "utf-8")
+        page.goto(path.as_uri() + fragment)
+        settle(page)
         return page
 
     for event, listener in listeners.items():
@@ -55,7 +52,43 @@ def visit(page, tmp_path):
     yield open_page
     for event, listener in listeners.items():
         page.remove_listener(event, listener)
+    page.set_viewport_size(DESKTOP)
+    page.emulate_media(color_scheme="light")
     assert faults == []
+
+
+def induced(file, folder, *flags):
+    """The command's page, and the JSON that it prints beside it."""
+    out = folder / "out.html"
+    with redirect_stdout(io.StringIO()) as printed:
+        assert main(["induce", str(file), *flags, "--json", "--html", str(out)]) == 0
+    return SimpleNamespace(html=out.read_text("utf-8"), **json.loads(printed.getvalue()))
+
+
+@pytest.fixture(scope="module")
+def log(tmp_path_factory):
+    """Forty hospital cases. `NA` is released at position 4, too soon, and `cut` just stops."""
+    rng, cases = np.random.default_rng(0), {}
+    for name in ["NAB", "na", *(f"case {number}" for number in range(36))]:
+        tests = rng.permutation(["CRP", "CRP 2", "X-ray"]).tolist()
+        drugs = ["IV Liquid", "IV Antibiotics"][: rng.integers(3)]
+        cases[name] = ["Register", "Triage", *tests, *drugs, "Admit", "Release"]
+    cases["NA"] = [*cases["na"][:4], "Release", *cases["na"][4:]]
+    cases["cut"] = ["Register", "Triage"]
+    folder = tmp_path_factory.mktemp("log")
+    with (folder / "events.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [("case", "event", "outcome")]
+            + [
+                (name, event, "ill" if "IV Antibiotics" in events else "well")
+                for name, events in cases.items()
+                for event in events
+            ]
+        )
+    flags = "--column", "event", "--by", "case", "--label", "outcome"
+    log = induced(folder / "events.csv", folder, *flags)
+    log.grammar = grammar.induce_many(cases.values())
+    return log
 
 
 def texts(page, selector):
@@ -71,18 +104,45 @@ def covered(rows):
     return {place for _, start, stop in rows.tolist() for place in range(start, stop)}
 
 
+def click(page, selector):
+    """A real click, without the frames that Playwright waits for an element to keep still."""
+    page.locator(selector).first.click(force=True)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
 def pick(page, rule):
-    page.get_by_role("button", name=f"R{rule.id}", exact=True).click()
+    click(page, f"#rules .chip:text-is('R{rule.id}')")
+
+
+def rows(page, table):
+    script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+    head, *body = page.locator(f"{table} tr").evaluate_all(script)
+    return [dict(zip(head, cells, strict=True)) for cells in body]
+
+
+def seen(page, selector):
+    """The texts of the drawing's elements that are wholly in its view."""
+    script = """all => {
+      const view = document.getElementById("input").getBoundingClientRect();
+      const holds = ({ top, bottom, right }) =>
+        top >= view.top && bottom <= view.bottom && right <= view.right;
+      return all.filter((n) => holds(n.getBoundingClientRect())).map((n) => n.textContent);
+    }"""
+    return page.locator(f"#sheet {selector}").evaluate_all(script)
 
 
 def test_rules_are_ranked_and_sortable(visit):
     g = grammar.induce(PAPER)
     page = visit(g.to_html())
-    assert texts(page, ".chip") == [f"R{rule.id}" for rule in g.top()]
-    page.get_by_role("button", name="Length").click()
-    assert texts(page, "td:nth-child(3)") == ["6", "3", "2", "2"]
-    page.get_by_role("button", name="Length").click()
-    assert texts(page, "td:nth-child(3)") == ["2", "2", "3", "6"]
+    assert texts(page, "#rules .chip") == [f"R{rule.id}" for rule in g.top()]
+    click(page, "th :text('Length')")
+    assert texts(page, "#rules td:nth-child(3)") == ["6", "3", "2", "2"]
+    click(page, "th :text('Length')")
+    assert texts(page, "#rules td:nth-child(3)") == ["2", "2", "3", "6"]
     expect(page.locator("#limits")).to_be_hidden()
 
 
@@ -90,7 +150,7 @@ def test_each_use_is_a_box_over_its_tokens(visit):
     g = grammar.induce(PAPER)
     page = visit(g.to_html())
     assert "".join(texts(page, ".token")) == PAPER
-    script = "all => all.map(n => [n.title.split(' ')[0], n.offsetLeft, n.offsetWidth])"
+    script = "all => all.map(n => [n.ariaLabel, n.offsetLeft, n.offsetWidth])"
     width = page.locator(".token").first.evaluate("token => token.offsetWidth")
     assert sorted(page.locator(".use").evaluate_all(script)) == [
         [f"R{rule.id}", start * width, (stop - start) * width]
@@ -119,55 +179,301 @@ def test_picking_marks_what_the_library_finds(visit):
 def test_a_box_picks_its_rule_and_the_arrows_step(visit):
     page = visit(grammar.induce("abxabyab").to_html())
     page.locator(".use").nth(1).click()
-    assert (texts(page, "tr.picked .chip"), places(page, "current")) == (["R0"], [3, 4])
-    page.get_by_label("Next occurrence").click()
+    assert (texts(page, "#rules [aria-current] .chip"), places(page, "current")) == (["R0"], [3, 4])
+    click(page, "#next")
     assert places(page, "current") == [6, 7]
-    page.get_by_label("Next occurrence").click()
+    click(page, "#next")
     assert places(page, "current") == [0, 1]
+
+
+def test_the_filter_counts_the_rules_that_contain_tokens(visit, log):
+    page = visit(log.html)
+    for query, wanted in [
+        ("IV Antibiotics", [{"IV Antibiotics"}]),
+        ("crp", [{"CRP"}]),  # a whole token, which does not mean CRP 2
+        ("iv ", [{"IV Liquid", "IV Antibiotics"}]),
+        ("Triage, x-ray", [{"Triage"}, {"X-ray"}]),
+    ]:
+        page.fill("#filter", query)
+        found = [r for r in log.rules if all(some & set(r["expansion"]) for some in wanted)]
+        assert 0 < len(found) < len(log.rules)
+        assert set(texts(page, "#rules .chip")) == {f"R{rule['id']}" for rule in found}
+        assert page.text_content("#rule-count").startswith(f"{len(found)} of {len(log.rules)} ")
+    page.fill("#filter", "(.*")
+    assert page.text_content("#rule-count").startswith("0 of ")
+    page.fill("#filter", "R3")
+    assert texts(page, "#rules .chip") == ["R3"]
+
+
+@pytest.mark.parametrize("encode", [str, str.encode])
+def test_in_text_the_filter_finds_a_stretch(visit, encode):
+    g = grammar.induce(encode("".join(np.random.default_rng(0).choice(list("aé\n"), 600))))
+    page = visit(g.to_html())
+    for query, text in [("aaé", "aaé"), (r"é\n", "é\n")]:
+        page.fill("#filter", query)
+        found = {f"R{rule.id}" for rule in g.rules if encode(text) in rule.expand()}
+        assert set(texts(page, "#rules .chip")) == found != set()
+
+
+def test_figures_are_the_commands_and_are_explained(visit, log):
+    page = visit(log.html)
+    table = {row["Rule"]: row for row in rows(page, "#rules")}
+    for told, rule in zip(log.rules, log.grammar.rules, strict=True):
+        row = table[f"R{rule.id}"]
+        assert [int(row[title]) for title in ("Uses", "Matches", "Sequences")] == [
+            told["count"],
+            len(rule.occurrences(anywhere=True)),
+            told["support"],
+        ]
+        assert float(row["Evidence"]) == pytest.approx(told["evidence"], abs=0.051)
+        assert row["Label ill"].startswith(f"{told['support_ill']}/")
+        assert float(row["Adjusted p"]) == pytest.approx(told["p_value"], rel=0.05)
+    best = log.grammar.top(1)[0]
+    pick(page, best)
+    facts = dict(zip(texts(page, ".facts dt"), texts(page, ".facts dd"), strict=True))
+    assert "with this rule" in facts[f"{best.count} Uses"]
+    assert "at least one match" in facts[f"{best.support} Sequences"]
+
+
+def test_sequences_sort_by_surprise_with_the_place_marked(visit, log):
+    page = visit(log.html)
+    click(page, "#sequences-tab")
+    click(page, "th :text('Surprise')")
+    table = rows(page, "#sequences")
+    surprise = dict(zip(log.names, log.surprise, strict=True))
+    assert [surprise[row["Sequence"]] for row in table] == pytest.approx(
+        sorted(log.surprise, reverse=True)
+    )
+    faults = {row["Sequence"]: row["Where it goes wrong"] for row in table[:2]}
+    assert faults["cut"] == "Register Triage the end"
+    assert faults["NA"].endswith("Release")
+    assert seen(page, ".heading b")[:2] == list(faults)
+    assert places(page, "odd")[0] == 4 + 2 * (table[0]["Sequence"] == "cut")
+    assert len(seen(page, ".end.odd")) == 1
+
+
+def test_a_sequence_is_opened_by_its_name(visit, log):
+    page = visit(log.html)
+    click(page, "#sequences-tab")
+    for typed, name in [("NA", "NA"), ("na", "na"), ("se 35", "case 35")]:
+        page.fill("#find", typed)
+        page.press("#find", "Enter")
+        assert seen(page, ".heading.open b") == texts(page, "#place b") == [name]
+
+
+def test_sequences_of_one_name_keep_addresses_of_their_own(visit):
+    view = view_of(grammar.induce_many(["ab", "xyz"]))
+    page = visit(html.page(view, names=["a&b #1", "a&b #1"]), "#tab=sequences")
+    click(page, "#sequences tr:nth-child(2) .name")
+    page.reload()
+    assert "3 tokens" in page.text_content(".heading.open")
+
+
+def test_stepping_names_each_sequence(visit, log):
+    rule = next(r for r in log.grammar.rules if 2 < r.count < r.support)
+    page = visit(log.html, f"#rule=R{rule.id}&only=uses")
+    for number, (sequence, start, _) in enumerate(rule.occurrences().tolist(), 1):
+        assert texts(page, "#place b, #step") == [
+            log.names[sequence],
+            f"Use {number} of {rule.count}, at position {start}",
+        ]
+        assert seen(page, ".current") == list(rule.expand())
+        press(page, "n")
+    click(page, "#uses-only")
+    assert f"of {len(rule.occurrences(anywhere=True))}," in page.text_content("#step")
+
+
+def test_a_rule_in_a_body_is_picked_and_back_returns(visit):
+    page = visit(grammar.induce("abcxabcyab").to_html(), "#rule=R1")
+    click(page, "#body .chip")
+    assert texts(page, "#detail-name .chip, #parents .chip") == ["R0", "R1"]
+    page.go_back()
+    assert texts(page, "#detail-name .chip, #body .chip") == ["R1", "R0"]
+    page.go_forward()
+    click(page, "#back")
+    expect(page.locator("#detail-name .chip")).to_have_text("R1")
+
+
+def test_the_place_outlasts_a_resize_and_a_reload(visit, log):
+    page = visit(log.html)
+    page.fill("#filter", "Admit")
+    press(page, "Enter", "p", "p", "p", "p")
+    state = "#detail-name, #place b, #step, #rule-count"
+    before, current = texts(page, state), seen(page, ".current")
+    assert current
+    page.wait_for_url(lambda url: urlencode({"sequence": before[1]}) + "&" in url)
+    page.set_viewport_size(PHONE)
+    settle(page)
+    assert (texts(page, state), seen(page, ".current")) == (before, current)
+    page.reload()
+    settle(page)
+    assert (texts(page, state), seen(page, ".current")) == (before, current)
+    assert page.input_value("#filter") == "Admit"
+
+
+def test_scrolling_is_kept_in_the_address(visit, log):
+    page = visit(log.html)
+    page.locator("#input").evaluate("input => input.scrollTop = 2000")
+    page.wait_for_url(lambda url: "view=" in url)
+    before = seen(page, ".heading b")
+    assert log.names[0] not in before
+    page.reload()
+    settle(page)
+    assert seen(page, ".heading b") == before
+
+
+def test_nonsense_in_the_address_is_ignored(visit):
+    g = grammar.induce_many([PAPER, PAPER[::-1]])
+    page = visit(g.to_html(), "#%E0%A4%A&rule=R99&sequence=nobody&at=-1&view=7_0_0")
+    for fragment in [
+        "sort=__proto__&order=constructor&tab=%00&only&namesake=x",
+        "rule=R0&sequence=Sequence+1&at=9999999999&namesake=3",
+        "sequence=Sequence+1&view=1_9999999999_-9999999999",
+        "rule=<img+src=x>&sort=-&order=&view=0_-5_9999999999",
+    ]:
+        assert texts(page, "#rules .chip") == [f"R{rule.id}" for rule in g.top(99)]
+        assert "".join(seen(page, ".token")) == PAPER + PAPER[::-1]
+        page.evaluate("fragment => location.hash = fragment", fragment)
+        settle(page)
+    assert "".join(seen(page, ".token")) == PAPER + PAPER[::-1]
+
+
+def test_long_patterns_and_tokens_can_be_read_whole(visit):
+    pattern = ["W" * 300 + "end", *(f"step {number}" for number in range(1_100))]
+    page = visit(grammar.induce(pattern * 2).to_html(), "#rule=R0")
+    click(page, "#pattern button")
+    assert texts(page, "#pattern .word") == pattern
+    is_cut = (
+        "all => all.some(n => n.scrollWidth > n.clientWidth || n.scrollHeight > n.clientHeight)"
+    )
+    assert seen(page, ".token")[0] == pattern[0]
+    assert not page.locator(".token, #detail-body").evaluate_all(is_cut)
+
+
+def test_the_keyboard_reaches_everything(visit, log):
+    page = visit(log.html)
+    press(page, "g", "N", "A", "Enter")
+    assert seen(page, ".heading.open b") == ["NA"]
+    press(page, "/", *"Triage")
+    listed = texts(page, "#rules .chip")
+    press(page, "Enter", "ArrowDown", "Enter")
+    assert texts(page, "#detail-name .chip") == [listed[1]]
+    press(page, "Tab", "Tab", "Tab", "Tab", "ArrowRight")
+    box = page.get_attribute(".use:focus", "aria-label")
+    press(page, "ArrowRight")
+    assert page.get_attribute(".use:focus", "aria-label") != box
+    box = page.get_attribute(".use:focus", "aria-label")
+    press(page, "Enter")
+    assert texts(page, "#detail-name .chip") == [box]
+    press(page, "Tab", "Tab", "Tab", "Tab")
+    link = page.text_content(".structure .chip:focus")
+    press(page, "Enter")
+    assert texts(page, "#detail-name .chip") == [link]
+    press(page, "Escape")
+    assert places(page, "used") == []
+
+
+def test_nothing_is_out_of_reach_at_400_pixels(visit, log):
+    page = visit(log.html)
+    page.set_viewport_size(PHONE)
+    pick(page, log.grammar.top(1)[0])
+    settle(page)
+    expect(page.locator(".current").first).to_be_in_viewport()
+    rightmost = "all => Math.max(...all.map(n => n.getBoundingClientRect().right))"
+    assert page.locator("header *, .search *, main *, .word").evaluate_all(rightmost) <= 400
+    assert page.evaluate("document.documentElement.scrollWidth") == 400
+    last_column = page.locator("#rules th").last
+    last_column.scroll_into_view_if_needed()
+    expect(last_column).to_be_in_viewport(ratio=0.9)
+
+
+# The relative luminance of each text on the page, and of what lies behind it, as WCAG defines it.
+LUMINANCES = """() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const linear = (c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+  const luminance = (colour) => {
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((c) => linear(c / 255));
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b;
+  };
+  const behind = (node) => {
+    const colour = getComputedStyle(node).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
+  };
+  const hasText = (node) => [...node.childNodes].some((child) => child.nodeValue?.trim());
+  return [...document.body.querySelectorAll("*")].filter(hasText)
+    .map((node) => [getComputedStyle(node).color, behind(node)].map(luminance));
+}"""
+
+
+def test_text_has_contrast_in_light_and_dark(visit, log):
+    page = visit(log.html, "#rule=R0&filter=Triage&order=-surprise")
+    for scheme in "light", "dark":
+        page.emulate_media(color_scheme=scheme)
+        ink, paper = np.array(page.evaluate(LUMINANCES)).T + 0.05
+        assert np.maximum(ink / paper, paper / ink).min() >= 4.5
+        assert (np.median(paper) < 0.2) == (scheme == "dark")
 
 
 def test_tokens_stay_text(visit):
     tokens = ["</script><img src=x>", "<!--<script>", "&amp;", "$style", "\x1b\u202e\ud800"]
-    page = visit(grammar.induce(tokens * 2).to_html())
-    assert texts(page, ".token") == [*tokens[:-1], r"\x1b\u202e\ud800"] * 2
+    page = visit(grammar.induce(tokens * 2).to_html(), "#rule=R0&filter=<img")
+    shown = [*tokens[:-1], r"\x1b\u202e\ud800"]
+    assert texts(page, ".token") == shown * 2
+    assert texts(page, "#rules .word") == texts(page, "#pattern .word") == shown
+    assert tokens[0] in page.text_content("#rule-count")
     assert page.locator("img").count() == 0
 
 
-def test_names_stay_text(visit, tmp_path):
-    table, out = tmp_path / "log.csv", tmp_path / "out.html"
-    table.write_text("case,event\n<i>\x1b</i>,a\nNA,b\n")
-    assert (
-        main(["induce", str(table), "--column", "event", "--by", "case", "--html", str(out)]) == 0
-    )
-    assert texts(visit(out.read_text("utf-8")), ".heading b") == [r"<i>\x1b</i>", "NA"]
+def test_names_labels_and_the_title_stay_text(visit, tmp_path):
+    table = tmp_path / "&amp; $script.csv"
+    table.write_text("case,event,kind\n<img>\x1b,a,<img src=x>\nNA,b,</script>\n")
+    flags = "--column", "event", "--by", "case", "--label", "kind"
+    page = visit(induced(table, tmp_path, *flags).html)
+    assert page.title() == page.text_content("h1") == table.name
+    assert texts(page, ".heading b") == texts(page, ".name") == [r"<img>\x1b", "NA"]
+    assert [row["Label"] for row in rows(page, "#sequences")] == ["<img src=x>", "</script>"]
+    assert page.locator("img").count() == 0
 
 
-@pytest.mark.parametrize("sequences", [[], [""], ["", "a", ""]])
+@pytest.mark.parametrize("sequences", [[], ["", "a", ""]])
 def test_nothing_to_draw(visit, sequences):
     page = visit(grammar.induce_many(sequences).to_html())
-    expect(page.locator("#no-rules")).to_be_visible()
+    expect(page.locator("#rule-count")).to_have_text("There are no rules.")
     assert page.locator(".heading").count() == len(sequences)
 
 
-def test_100_000_tokens_are_all_there_in_few_elements(visit):
-    g = grammar.induce([*np.random.default_rng(0).integers(4, size=99_999).tolist(), 9])
-    page = visit(g.to_html())
+def test_two_million_tokens_are_all_there_in_few_elements(visit):
+    steps = np.random.default_rng(0).integers(10_000, 10_004, 2_000).tolist()
+    g = grammar.induce_many([np.tile(steps, 1_000)[:-2], np.array([8, 9])], method="repair")
+    page = visit(g.to_html(), "#sequence=Sequence+1")
     expect(page.locator("#limits")).to_be_hidden()
-    page.locator("#input").evaluate("input => input.scrollTop = input.scrollHeight")
-    expect(page.locator(".token").last).to_have_text("9")
-    assert page.locator("*").count() < 6000
-    page.locator("#more").click()
-    assert texts(page, ".chip") == [f"R{rule.id}" for rule in g.top(200)]
-    pick(page, g.top(1)[0])
-    expect(page.locator(".current").first).to_be_in_viewport()
+    assert seen(page, ".token")[-2:] == ["8", "9"]
+    assert page.locator("#sheet *").count() < 1_000
+    click(page, "#rules .more")
+    assert texts(page, "#rules .chip") == [f"R{rule.id}" for rule in g.top(200)]
+    # The drawing is taller than an element may be, yet a small scroll moves it by just that much.
+    scroll = "(input, y) => input.scrollTop = y"
+    page.locator("#input").evaluate(scroll, 2_000_000)
+    settle(page)
+    line = page.locator(".line").last.element_handle()
+    top = line.bounding_box()["y"]
+    page.locator("#input").evaluate("input => input.scrollTop += 100")
+    settle(page)
+    assert line.bounding_box()["y"] == top - 100
+    page.locator("#input").evaluate(scroll, 0)
+    settle(page)
+    assert seen(page, ".token")[:9] == list(map(str, steps[:9]))
 
 
-def test_beyond_that_it_says_what_it_leaves_out(visit):
-    page = visit(grammar.induce_many(["ab" * 60_000, "xyxy"]).to_html())
-    expect(page.locator("#limits")).to_contain_text("the first 100,000 of 120,004 tokens")
+def test_beyond_its_limit_it_says_what_it_leaves_out(visit):
+    view = view_of(grammar.induce_many(["ab" * 60, "xyxy"]))
+    page = visit(html.page(view, max_tokens=100))
+    expect(page.locator("#limits")).to_contain_text("the first 100 of 124 tokens")
     expect(page.locator("#limits")).to_contain_text("the first 1 of 2 sequences")
-    page.get_by_text("'xy'").click()
-    expect(page.locator("#picked-text")).to_contain_text("Not used in the part")
+    click(page, "#rules .word:text-is('xy')")
+    expect(page.locator("#step")).to_contain_text("Not used in the part")
 
 
 def test_a_deep_grammar(visit, tmp_path):
@@ -180,9 +486,11 @@ def test_two_notebook_views_work_side_by_side(visit):
     views = [grammar.induce(text)._repr_html_() for text in ('"&"&', "xyxy")]
     frames = visit("<!doctype html>" + "".join(views)).locator("iframe")
     first, second = frames.first.content_frame, frames.last.content_frame
-    first.locator(".chip").click()
+    first.locator("#rules .chip").click()
     expect(first.locator(".token.used")).to_have_text(list('"&"&'))
     expect(second.locator(".token:not(.used)")).to_have_text(list("xyxy"))
+    first.locator("#back").click()
+    expect(first.locator(".token.used")).to_have_count(0)
 
 
 def test_long_rules_that_begin_alike_are_told_apart(visit, tmp_path, capsys):
@@ -192,10 +500,19 @@ def test_long_rules_that_begin_alike_are_told_apart(visit, tmp_path, capsys):
     assert main(["induce", str(tmp_path / "f"), *flags]) == 0
     printed = capsys.readouterr().out
     page = visit((tmp_path / "f.html").read_text())
-    cells = texts(page, "td:nth-child(2)")
-    is_cut = "spans => spans.some(span => span.scrollHeight > span.clientHeight)"
-    assert not page.locator("td:nth-child(2) span").evaluate_all(is_cut)
+    cells = [row["Pattern"] for row in rows(page, "#rules")]
     assert len(set(cells)) == len(cells) == 3
-    for mark in "[100] 'won'", "[100] 'lost'":
-        assert mark in printed
-        assert any(mark in cell for cell in cells)
+    for word in "won", "lost":
+        assert f"[100] '{word}'" in printed
+        assert any(f"[100] {word}" in cell for cell in cells)
+
+
+def test_the_process_log_answers_an_analyst(visit, tmp_path):
+    file = shared_file("process-log/sepsis_events.csv")
+    log = induced(file, tmp_path, "--column", "Activity", "--by", "Case ID")
+    page = visit(log.html, "#filter=IV+Antibiotics&order=-surprise&sequence=NA")
+    assert page.title() == "sepsis_events.csv"
+    assert sum("IV Antibiotics" in rule["expansion"] for rule in log.rules) == 227
+    assert page.text_content("#rule-count").startswith("227 of 657 rules")
+    assert texts(page, ".name")[:5] == [log.names[i] for i in np.argsort(log.surprise)[:-6:-1]]
+    assert texts(page, "#place b") == ["NA"]

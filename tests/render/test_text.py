@@ -100,7 +100,7 @@ def test_a_huge_rule_is_not_expanded(tmp_path, monkeypatch):
     assert repr(g.rules[-1]) == f"<R27: '{'ab' * 28}...>"
     assert repr(g) == "<Grammar: sequences=1, rules=28, size=58>"
     assert len(str(g)) < 3000
-    assert "the first 100,000 of 536,870,912 tokens" in g.to_html()
+    assert "the first 2,000,000 of 536,870,912 tokens" in g.to_html()
 
 
 def test_a_deep_grammar(tmp_path):

@@ -1,0 +1,23 @@
+// The bar over the drawing: the sequence in view, and which occurrence is singled out.
+
+function showPlace(sequences, spot) {
+  byId("place").replaceChildren(...(spot ? sequences.caption(spot.sequence) : []));
+}
+
+function showStep({ occurrences, sequence, offset, isUsesOnly }) {
+  byId("stepper").hidden = !occurrences;
+  byId("uses-only").checked = isUsesOnly;
+  byId("step").textContent = "";
+  if (!occurrences) return;
+  const { starts, isUse } = occurrences;
+  const index = occurrences.indexAt(sequence, offset);
+  const [one, many] = isUsesOnly ? ["Use", "uses"] : ["Match", "matches"];
+  let text = `${number(starts.length)} ${starts.length === 1 ? one.toLowerCase() : many}`;
+  if (!starts.length) text = "Not used in the part of the input that is drawn";
+  if (index !== null) {
+    text = `${one} ${number(index + 1)} of ${number(starts.length)}, at position ${number(offset)}`;
+    if (!isUse[starts[index]]) text += ", parsed another way";
+  }
+  byId("step").textContent = text;
+  byId("previous").disabled = byId("next").disabled = !starts.length;
+}

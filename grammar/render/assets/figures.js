@@ -1,0 +1,106 @@
+// The columns of numbers, each with the words that explain it.
+
+const SIGNIFICANCE = 0.05;
+const MAX_LABEL_COLUMNS = 4;
+
+/** Columns of `{key, title, help, values, text(index)}`, for those that have values. */
+function figures(descriptions) {
+  return descriptions
+    .filter(({ values }) => values)
+    .map(({ format = number, ...column }) => ({
+      ...column,
+      text: (index) => format(column.values[index]),
+    }));
+}
+
+function ruleFigures({ columns }, labels) {
+  return figures([
+    { key: "length", title: "Length", values: columns.length, help: "Tokens in the pattern." },
+    {
+      key: "uses",
+      title: "Uses",
+      values: columns.uses,
+      help: "Times that the grammar writes these tokens with this rule.",
+    },
+    {
+      key: "matches",
+      title: "Matches",
+      values: columns.matches,
+      help: "Times that they occur at all: used, parsed another way, or overlapping.",
+    },
+    {
+      key: "support",
+      title: "Sequences",
+      values: columns.support,
+      help: "Sequences with at least one match.",
+    },
+    {
+      key: "evidence",
+      title: "Evidence",
+      values: columns.evidence,
+      format: decimal,
+      isNotable: (value) => value > 0,
+      help: "Above 0, it is too frequent for chance, given which token tends to follow which.",
+    },
+    {
+      key: "saved",
+      title: "Bits saved",
+      values: columns.saved,
+      format: decimal,
+      help: "What the grammar would grow by without this rule.",
+    },
+    ...(labels ? labelFigures(labels) : []),
+  ]);
+}
+
+function labelFigures({ names, sizes, support, p, isRough }) {
+  const shares = support.map((values, label) => ({
+    key: `label${label}`,
+    title: `Label ${names[label]}`,
+    values,
+    format: (value) => `${number(value)}/${number(sizes[label])}`,
+    isDetail: names.length > MAX_LABEL_COLUMNS,
+    help: "Sequences with a match, of all that have this label.",
+  }));
+  const caution = isRough ? " With small counts it may be too low." : "";
+  return [
+    ...shares,
+    {
+      key: "p",
+      title: "Adjusted p",
+      values: p,
+      format: probability,
+      isAscending: true,
+      isNotable: (value) => value < SIGNIFICANCE,
+      help: `Under 0.05, the labels differ beyond chance, allowing for all rules tried.${caution}`,
+    },
+  ];
+}
+
+function sequenceFigures({ columns, labels }) {
+  return figures([
+    {
+      key: "label",
+      title: "Label",
+      values: labels?.ofSequence,
+      format: (label) => labels.names[label],
+      isAscending: true,
+      help: "Its value for --label.",
+    },
+    { key: "length", title: "Tokens", values: columns.length, help: "Tokens in the sequence." },
+    {
+      key: "bits",
+      title: "Bits",
+      values: columns.bits,
+      help: "What it costs to write, given the other sequences.",
+    },
+    {
+      key: "surprise",
+      title: "Surprise",
+      values: columns.surprise,
+      format: decimal,
+      isNotable: (value) => value >= MIN_SURPRISE,
+      help: "How far it departs from the other sequences. Most normal ones are under 1.",
+    },
+  ]);
+}
