@@ -2,12 +2,11 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import pytest
 from chromium import launch, settle
 from racing import Report
@@ -29,27 +28,27 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
 ADDRESSES = {"plain": "", "with a rule, filter and order": "#rule=R0&filter=1&order=-surprise"}
 
 
-def browser_cpu_time() -> float:
-    """Seconds used by every process that this one has started and that still runs."""
-    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Any]:
+    with launch() as launched:
+        yield launched
 
 
-def open_once(address: str) -> tuple[float, float]:
-    """The wall and CPU seconds until the input is drawn, in a fresh browser."""
-    with launch() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        time.sleep(1)  # the browser goes on starting up after it has answered
-        wall, cpu = time.perf_counter(), browser_cpu_time()
+def seconds_to_open(browser: Any, address: str) -> float:
+    """The time on the clock until the input is drawn, in a new window with nothing cached."""
+    with browser.new_page(viewport={"width": 1280, "height": 800}) as page:
+        settle(page)
+        start = time.perf_counter()
         page.goto(address)
         settle(page)
-        seconds = time.perf_counter() - wall, browser_cpu_time() - cpu
+        seconds = time.perf_counter() - start
         assert page.locator(".token").count()
         assert page.locator("#limits").is_hidden()
     return seconds
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
-def test_opening(name: str, tmp_path: Path, report: Report) -> None:
+def test_opening(name: str, browser: Any, tmp_path: Path, report: Report) -> None:
     g = grammar.induce_many(WORKLOADS[name]())
     names = [f"case {index}" for index in range(len(g.starts))]
     path, start = tmp_path / "page.html", time.process_time()
@@ -57,6 +56,5 @@ def test_opening(name: str, tmp_path: Path, report: Report) -> None:
     report["Page: CPU seconds to write"][name] = time.process_time() - start
     report["Page: megabytes"][name] = path.stat().st_size / 1e6
     for kind, fragment in ADDRESSES.items():
-        rounds = [open_once(path.as_uri() + fragment) for _ in range(ROUNDS)]
-        for clock, seconds in zip(("wall", "CPU"), zip(*rounds, strict=True), strict=True):
-            report[f"Page: {clock} seconds to open, {kind}"][name] = statistics.median(seconds)
+        rounds = [seconds_to_open(browser, path.as_uri() + fragment) for _ in range(ROUNDS)]
+        report[f"Page: seconds to open, {kind}"][name] = statistics.median(rounds)

@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ def content(
             title: _packed(column[:n_shown])
             for title, column in _sequence_columns(view, is_searched).items()
         },
-        "names": [printable(name) for name in names[:n_shown]],
+        "names": _lines(map(printable, names[:n_shown])),
         "labels": compared,
     }
 
@@ -136,11 +136,16 @@ def _tokens(spelling: Spelling, codes: list[int]) -> dict[str, Any]:
     if not is_text(spelling.kind):
         are_strings = all(isinstance(token, str) for token in tokens)
         texts = [(printable(token) or "''") if are_strings else quote(token) for token in tokens]
-        return {"kind": "list", "texts": texts}
+        return {"kind": "list", "texts": _lines(texts)}
     if spelling.kind == "bytes":
         texts = [printable(chr(byte)) if byte < 128 else f"\\x{byte:x}" for byte in tokens]
-        return {"kind": "bytes", "texts": texts, "characters": list(map(chr, tokens))}
-    return {"kind": "str", "texts": list(map(printable, tokens)), "characters": tokens}
+        return {"kind": "bytes", "texts": _lines(texts), "characters": list(map(chr, tokens))}
+    return {"kind": "str", "texts": _lines(map(printable, tokens)), "characters": tokens}
+
+
+def _lines(texts: Iterable[str]) -> str:
+    """Printable texts as one string, which a browser splits faster than it parses a list."""
+    return "".join(f"{text}\n" for text in texts)
 
 
 def _packed(array: NDArray[Any]) -> dict[str, str]:

@@ -91,22 +91,44 @@ def log(tmp_path_factory):
     return log
 
 
+def each(page, selector, function):
+    """A function of every element found. A locator would first load a script into each page."""
+    return page.evaluate(f"css => [...document.querySelectorAll(css)].map({function})", selector)
+
+
 def texts(page, selector):
-    return page.locator(selector).all_text_contents()
+    return each(page, selector, "n => n.textContent")
+
+
+def text_of(page, selector):
+    (text,) = texts(page, selector)
+    return text
 
 
 def places(page, name):
-    script = "(all, name) => all.flatMap((t, i) => t.classList.contains(name) ? [i] : [])"
-    return page.locator(".token").evaluate_all(script, name)
+    classes = each(page, ".token", "n => [...n.classList]")
+    return [place for place, names in enumerate(classes) if name in names]
 
 
 def covered(rows):
     return {place for _, start, stop in rows.tolist() for place in range(start, stop)}
 
 
-def click(page, selector):
-    """A real click, without the frames that Playwright waits for an element to keep still."""
-    page.locator(selector).first.click(force=True)
+def click(page, selector, text=None):
+    """A click of the mouse, without the frames that a locator waits for things to keep still."""
+    script = """([css, text]) => {
+      const all = [...document.querySelectorAll(css)];
+      const node = all.find((n) => text === null || n.textContent === text);
+      node.scrollIntoView({ block: "center" });
+      const { x, y, width, height } = node.getBoundingClientRect();
+      return [x + width / 2, y + height / 2];
+    }"""
+    page.mouse.click(*page.evaluate(script, [selector, text]))
+
+
+def type_into(page, selector, text):
+    page.evaluate("css => document.querySelector(css).select()", selector)
+    page.keyboard.insert_text(text)
 
 
 def press(page, *keys):
@@ -115,44 +137,41 @@ def press(page, *keys):
 
 
 def pick(page, rule):
-    click(page, f"#rules .chip:text-is('R{rule.id}')")
+    click(page, "#rules .chip", f"R{rule.id}")
 
 
 def rows(page, table):
-    script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
-    head, *body = page.locator(f"{table} tr").evaluate_all(script)
+    head, *body = each(page, f"{table} tr", "n => [...n.cells].map(c => c.textContent.trim())")
     return [dict(zip(head, cells, strict=True)) for cells in body]
 
 
 def seen(page, selector):
     """The texts of the drawing's elements that are wholly in its view."""
-    script = """all => {
+    script = """n => {
       const view = document.getElementById("input").getBoundingClientRect();
-      const holds = ({ top, bottom, right }) =>
-        top >= view.top && bottom <= view.bottom && right <= view.right;
-      return all.filter((n) => holds(n.getBoundingClientRect())).map((n) => n.textContent);
+      const { top, bottom, right } = n.getBoundingClientRect();
+      return [n.textContent, top >= view.top && bottom <= view.bottom && right <= view.right];
     }"""
-    return page.locator(f"#sheet {selector}").evaluate_all(script)
+    return [text for text, is_seen in each(page, f"#sheet {selector}", script) if is_seen]
 
 
 def test_rules_are_ranked_and_sortable(visit):
     g = grammar.induce(PAPER)
     page = visit(g.to_html())
     assert texts(page, "#rules .chip") == [f"R{rule.id}" for rule in g.top()]
-    click(page, "th :text('Length')")
+    click(page, "th button", "Length")
     assert texts(page, "#rules td:nth-child(3)") == ["6", "3", "2", "2"]
-    click(page, "th :text('Length')")
+    click(page, "th button", "Length")
     assert texts(page, "#rules td:nth-child(3)") == ["2", "2", "3", "6"]
-    expect(page.locator("#limits")).to_be_hidden()
+    assert each(page, "#limits", "n => n.hidden") == [True]
 
 
 def test_each_use_is_a_box_over_its_tokens(visit):
     g = grammar.induce(PAPER)
     page = visit(g.to_html())
     assert "".join(texts(page, ".token")) == PAPER
-    script = "all => all.map(n => [n.ariaLabel, n.offsetLeft, n.offsetWidth])"
-    width = page.locator(".token").first.evaluate("token => token.offsetWidth")
-    assert sorted(page.locator(".use").evaluate_all(script)) == [
+    width = each(page, ".token", "n => n.offsetWidth")[0]
+    assert sorted(each(page, ".use", "n => [n.ariaLabel, n.offsetLeft, n.offsetWidth]")) == [
         [f"R{rule.id}", start * width, (stop - start) * width]
         for rule in g.rules
         for _, start, stop in rule.occurrences().tolist()
@@ -178,7 +197,7 @@ def test_picking_marks_what_the_library_finds(visit):
 
 def test_a_box_picks_its_rule_and_the_arrows_step(visit):
     page = visit(grammar.induce("abxabyab").to_html())
-    page.locator(".use").nth(1).click()
+    click(page, ".use:nth-of-type(2)")
     assert (texts(page, "#rules [aria-current] .chip"), places(page, "current")) == (["R0"], [3, 4])
     click(page, "#next")
     assert places(page, "current") == [6, 7]
@@ -194,14 +213,14 @@ def test_the_filter_counts_the_rules_that_contain_tokens(visit, log):
         ("iv ", [{"IV Liquid", "IV Antibiotics"}]),
         ("Triage, x-ray", [{"Triage"}, {"X-ray"}]),
     ]:
-        page.fill("#filter", query)
+        type_into(page, "#filter", query)
         found = [r for r in log.rules if all(some & set(r["expansion"]) for some in wanted)]
         assert 0 < len(found) < len(log.rules)
         assert set(texts(page, "#rules .chip")) == {f"R{rule['id']}" for rule in found}
-        assert page.text_content("#rule-count").startswith(f"{len(found)} of {len(log.rules)} ")
-    page.fill("#filter", "(.*")
-    assert page.text_content("#rule-count").startswith("0 of ")
-    page.fill("#filter", "R3")
+        assert text_of(page, "#rule-count").startswith(f"{len(found)} of {len(log.rules)} ")
+    type_into(page, "#filter", "(.*")
+    assert text_of(page, "#rule-count").startswith("0 of ")
+    type_into(page, "#filter", "R3")
     assert texts(page, "#rules .chip") == ["R3"]
 
 
@@ -210,7 +229,7 @@ def test_in_text_the_filter_finds_a_stretch(visit, encode):
     g = grammar.induce(encode("".join(np.random.default_rng(0).choice(list("aé\n"), 600))))
     page = visit(g.to_html())
     for query, text in [("aaé", "aaé"), (r"é\n", "é\n")]:
-        page.fill("#filter", query)
+        type_into(page, "#filter", query)
         found = {f"R{rule.id}" for rule in g.rules if encode(text) in rule.expand()}
         assert set(texts(page, "#rules .chip")) == found != set()
 
@@ -238,7 +257,7 @@ def test_figures_are_the_commands_and_are_explained(visit, log):
 def test_sequences_sort_by_surprise_with_the_place_marked(visit, log):
     page = visit(log.html)
     click(page, "#sequences-tab")
-    click(page, "th :text('Surprise')")
+    click(page, "th button", "Surprise")
     table = rows(page, "#sequences")
     surprise = dict(zip(log.names, log.surprise, strict=True))
     assert [surprise[row["Sequence"]] for row in table] == pytest.approx(
@@ -256,8 +275,8 @@ def test_a_sequence_is_opened_by_its_name(visit, log):
     page = visit(log.html)
     click(page, "#sequences-tab")
     for typed, name in [("NA", "NA"), ("na", "na"), ("se 35", "case 35")]:
-        page.fill("#find", typed)
-        page.press("#find", "Enter")
+        type_into(page, "#find", typed)
+        press(page, "Enter")
         assert seen(page, ".heading.open b") == texts(page, "#place b") == [name]
 
 
@@ -266,7 +285,8 @@ def test_sequences_of_one_name_keep_addresses_of_their_own(visit):
     page = visit(html.page(view, names=["a&b #1", "a&b #1"]), "#tab=sequences")
     click(page, "#sequences tr:nth-child(2) .name")
     page.reload()
-    assert "3 tokens" in page.text_content(".heading.open")
+    settle(page)
+    assert "3 tokens" in text_of(page, ".heading.open")
 
 
 def test_stepping_names_each_sequence(visit, log):
@@ -275,12 +295,12 @@ def test_stepping_names_each_sequence(visit, log):
     for number, (sequence, start, _) in enumerate(rule.occurrences().tolist(), 1):
         assert texts(page, "#place b, #step") == [
             log.names[sequence],
-            f"Use {number} of {rule.count}, at position {start}",
+            f"Use {number} of {rule.count}, at position {start} in {log.names[sequence]}",
         ]
         assert seen(page, ".current") == list(rule.expand())
         press(page, "n")
     click(page, "#uses-only")
-    assert f"of {len(rule.occurrences(anywhere=True))}," in page.text_content("#step")
+    assert f"of {len(rule.occurrences(anywhere=True))}," in text_of(page, "#step")
 
 
 def test_a_rule_in_a_body_is_picked_and_back_returns(visit):
@@ -296,7 +316,7 @@ def test_a_rule_in_a_body_is_picked_and_back_returns(visit):
 
 def test_the_place_outlasts_a_resize_and_a_reload(visit, log):
     page = visit(log.html)
-    page.fill("#filter", "Admit")
+    type_into(page, "#filter", "Admit")
     press(page, "Enter", "p", "p", "p", "p")
     state = "#detail-name, #place b, #step, #rule-count"
     before, current = texts(page, state), seen(page, ".current")
@@ -308,12 +328,12 @@ def test_the_place_outlasts_a_resize_and_a_reload(visit, log):
     page.reload()
     settle(page)
     assert (texts(page, state), seen(page, ".current")) == (before, current)
-    assert page.input_value("#filter") == "Admit"
+    assert each(page, "#filter", "n => n.value") == ["Admit"]
 
 
 def test_scrolling_is_kept_in_the_address(visit, log):
     page = visit(log.html)
-    page.locator("#input").evaluate("input => input.scrollTop = 2000")
+    each(page, "#input", "n => n.scrollTop = 2000")
     page.wait_for_url(lambda url: "view=" in url)
     before = seen(page, ".heading b")
     assert log.names[0] not in before
@@ -359,14 +379,14 @@ def test_the_keyboard_reaches_everything(visit, log):
     press(page, "Enter", "ArrowDown", "Enter")
     assert texts(page, "#detail-name .chip") == [listed[1]]
     press(page, "Tab", "Tab", "Tab", "Tab", "ArrowRight")
-    box = page.get_attribute(".use:focus", "aria-label")
+    box = text_of(page, ".use:focus")
     press(page, "ArrowRight")
-    assert page.get_attribute(".use:focus", "aria-label") != box
-    box = page.get_attribute(".use:focus", "aria-label")
+    assert text_of(page, ".use:focus") != box
+    box = text_of(page, ".use:focus")
     press(page, "Enter")
     assert texts(page, "#detail-name .chip") == [box]
     press(page, "Tab", "Tab", "Tab", "Tab")
-    link = page.text_content(".structure .chip:focus")
+    link = text_of(page, ".structure .chip:focus")
     press(page, "Enter")
     assert texts(page, "#detail-name .chip") == [link]
     press(page, "Escape")
@@ -422,8 +442,8 @@ def test_tokens_stay_text(visit):
     shown = [*tokens[:-1], r"\x1b\u202e\ud800"]
     assert texts(page, ".token") == shown * 2
     assert texts(page, "#rules .word") == texts(page, "#pattern .word") == shown
-    assert tokens[0] in page.text_content("#rule-count")
-    assert page.locator("img").count() == 0
+    assert tokens[0] in text_of(page, "#rule-count")
+    assert texts(page, "img") == []
 
 
 def test_names_labels_and_the_title_stay_text(visit, tmp_path):
@@ -431,24 +451,24 @@ def test_names_labels_and_the_title_stay_text(visit, tmp_path):
     table.write_text("case,event,kind\n<img>\x1b,a,<img src=x>\nNA,b,</script>\n")
     flags = "--column", "event", "--by", "case", "--label", "kind"
     page = visit(induced(table, tmp_path, *flags).html)
-    assert page.title() == page.text_content("h1") == table.name
+    assert page.title() == text_of(page, "h1") == table.name
     assert texts(page, ".heading b") == texts(page, ".name") == [r"<img>\x1b", "NA"]
     assert [row["Label"] for row in rows(page, "#sequences")] == ["<img src=x>", "</script>"]
-    assert page.locator("img").count() == 0
+    assert texts(page, "img") == []
 
 
 @pytest.mark.parametrize("sequences", [[], ["", "a", ""]])
 def test_nothing_to_draw(visit, sequences):
     page = visit(grammar.induce_many(sequences).to_html())
-    expect(page.locator("#rule-count")).to_have_text("There are no rules.")
-    assert page.locator(".heading").count() == len(sequences)
+    assert text_of(page, "#rule-count") == "There are no rules."
+    assert len(texts(page, ".heading")) == len(sequences)
 
 
 def test_two_million_tokens_are_all_there_in_few_elements(visit):
     steps = np.random.default_rng(0).integers(10_000, 10_004, 2_000).tolist()
     g = grammar.induce_many([np.tile(steps, 1_000)[:-2], np.array([8, 9])], method="repair")
     page = visit(g.to_html(), "#sequence=Sequence+1")
-    expect(page.locator("#limits")).to_be_hidden()
+    assert each(page, "#limits", "n => n.hidden") == [True]
     assert seen(page, ".token")[-2:] == ["8", "9"]
     assert page.locator("#sheet *").count() < 1_000
     click(page, "#rules .more")
@@ -470,15 +490,15 @@ def test_two_million_tokens_are_all_there_in_few_elements(visit):
 def test_beyond_its_limit_it_says_what_it_leaves_out(visit):
     view = view_of(grammar.induce_many(["ab" * 60, "xyxy"]))
     page = visit(html.page(view, max_tokens=100))
-    expect(page.locator("#limits")).to_contain_text("the first 100 of 124 tokens")
-    expect(page.locator("#limits")).to_contain_text("the first 1 of 2 sequences")
-    click(page, "#rules .word:text-is('xy')")
-    expect(page.locator("#step")).to_contain_text("Not used in the part")
+    assert "the first 100 of 124 tokens" in text_of(page, "#limits")
+    assert "the first 1 of 2 sequences" in text_of(page, "#limits")
+    click(page, "#rules .word", "xy")
+    assert "Not used in the part" in text_of(page, "#step")
 
 
 def test_a_deep_grammar(visit, tmp_path):
     page = visit(handmade.load(tmp_path, handmade.ladder(3000)).to_html())
-    expect(page.locator("#too-deep")).to_have_text("only the outer 10 levels are drawn")
+    assert text_of(page, "#too-deep") == "only the outer 10 levels are drawn"
     assert "".join(texts(page, ".token")).startswith("abababab")
 
 
@@ -513,6 +533,6 @@ def test_the_process_log_answers_an_analyst(visit, tmp_path):
     page = visit(log.html, "#filter=IV+Antibiotics&order=-surprise&sequence=NA")
     assert page.title() == "sepsis_events.csv"
     assert sum("IV Antibiotics" in rule["expansion"] for rule in log.rules) == 227
-    assert page.text_content("#rule-count").startswith("227 of 657 rules")
+    assert text_of(page, "#rule-count").startswith("227 of 657 rules")
     assert texts(page, ".name")[:5] == [log.names[i] for i in np.argsort(log.surprise)[:-6:-1]]
     assert texts(page, "#place b") == ["NA"]

@@ -96,7 +96,7 @@ def test_files_are_named_without_their_folders(folder, paths, flags, title, name
         file.write_text("abab")
     page = page_of(map(str, files), *flags)
     assert f"<title>{title}</title>" in page
-    assert [Path(name) for name in content(page)["names"]] == [Path(name) for name in names]
+    assert content(page)["names"].splitlines() == [str(Path(name)) for name in names]
     assert folder.name not in page
 
 

@@ -19,7 +19,10 @@ class Address {
   read(fragment) {
     const fields = new URLSearchParams(fragment);
     const whole = (key) => (/^\d{1,10}$/.test(fields.get(key)) ? Number(fields.get(key)) : null);
-    const texts = Object.entries(TEXT_DEFAULTS).map(([key, text]) => [key, fields.get(key) ?? text]);
+    const texts = Object.keys(TEXT_DEFAULTS).map((key) => [
+      key,
+      fields.get(key) ?? TEXT_DEFAULTS[key],
+    ]);
     const named = fields.has("sequence") ? this.named(fields.get("sequence")) : [];
     const state = {
       ...Object.fromEntries(texts),

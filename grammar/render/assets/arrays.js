@@ -19,6 +19,10 @@ function unpackEach(columns) {
   return Object.fromEntries(Object.entries(columns).map(([key, data]) => [key, unpack(data)]));
 }
 
+function unpackLines(text) {
+  return text ? text.slice(0, -1).split("\n") : [];
+}
+
 function indices(length) {
   const all = new Int32Array(length);
   for (let i = 0; i < length; i++) all[i] = i;

@@ -100,5 +100,6 @@ function measureTokens({ texts, isText }, font) {
     return width;
   };
   const padding = isText ? 4 : 10;
-  return { letter, widths: Int32Array.from(texts, (text) => Math.ceil(measure(text)) + padding) };
+  const widths = indices(texts.length).map((code) => Math.ceil(measure(texts[code])) + padding);
+  return { letter, widths };
 }

@@ -166,7 +166,7 @@ class Page {
       const shown = { ...state, occurrences: this.occurrences };
       ruleList.table.mark(state.rule);
       sequenceList.table.mark(state.sequence);
-      showStep(shown);
+      showStep(this.sequences, shown);
       this.drawing.show(shown, sequenceList.order, this.subject());
     }
     this.showBack();

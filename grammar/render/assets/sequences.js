@@ -7,7 +7,7 @@ class Sequences {
     this.columns = unpackEach(content.sequences);
     this.count = this.columns.length.length;
     this.total = content.nSequences; // those that are not on the page included
-    this.names = content.names;
+    this.names = unpackLines(content.names);
     this.labels = labels;
     this.isScored = "surprise" in this.columns;
   }

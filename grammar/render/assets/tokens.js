@@ -7,8 +7,8 @@ class Tokens {
   constructor({ kind, texts, characters }) {
     this.kind = kind;
     this.isText = kind !== "list";
-    this.count = texts.length;
-    this.texts = texts; // with escapes for what cannot be seen
+    this.texts = unpackLines(texts); // with escapes for what cannot be seen
+    this.count = this.texts.length;
     this.characters = characters; // for text only: as they are
   }
 
