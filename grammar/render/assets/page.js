@@ -172,7 +172,7 @@ class Page {
     this.showBack();
   }
 
-  /** The spot to keep in view: the current occurrence, or else the open sequence's fault or name. */
+  /** The spot to keep in view: the current occurrence, or the open sequence's fault or name. */
   subject() {
     const { sequence, offset } = this.state;
     if (sequence === null) return null;

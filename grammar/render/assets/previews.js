@@ -29,7 +29,8 @@ function openingText(rules, rule) {
 
 /** For each of the rules, the nodes of its preview. Tokens among `wanted` are highlighted. */
 function previews(rules, shown, wanted) {
-  const nodesOf = (words) => words.map((word) => wordNode(word, wanted.has(word.code) ? "hit" : ""));
+  const nodesOf = (words) =>
+    words.map((word) => wordNode(word, wanted.has(word.code) ? "hit" : ""));
   const places = new Map(shown.map((rule) => [rule, []]));
   for (const alike of grouped(shown, (rule) => openingText(rules, rule))) {
     if (alike.length === 1 || !opening(rules, alike[0]).isCut) continue;

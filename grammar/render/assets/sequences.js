@@ -58,7 +58,8 @@ class Sequences {
     if (this.isUnusual(sequence) && position[sequence] === length[sequence]) {
       facts.push("ends too soon");
     }
-    return [element("b", "", this.name(sequence)), " ", element("span", "", facts.join(" \u00b7 "))];
+    const name = element("b", "", this.name(sequence));
+    return [name, " ", element("span", "", facts.join(" \u00b7 "))];
   }
 }
 
