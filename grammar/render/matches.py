@@ -25,7 +25,7 @@ def _longest_suffixes(view: GrammarView) -> list[int]:
     patterns = view.patterns()
     tails = patterns._replace(
         symbols=np.delete(patterns.symbols, patterns.offsets[:-1]),
-        offsets=patterns.offsets - np.arange(len(patterns.offsets), dtype=np.int32),
+        offsets=(patterns.offsets - np.arange(len(patterns.offsets))).astype(np.int32),
     )
     suffixes: list[int] = view.parser.automaton.longest_matches(tails)[
         tails.offsets[1:] - 1

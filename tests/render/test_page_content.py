@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import grammar
 from grammar.cli import main
 from grammar.model import view_of
+from grammar.render import html
 from grammar.render.matches import count_matches
 from grammar.render.portion import portion
 
@@ -109,4 +110,13 @@ def test_many_labels_each_keep_their_counts(folder):
     assert told["labels"]["names"] == list("012345")
     assert [unpacked(column) for column in told["labels"]["support"]] == [
         table[f"support_{ward}"].tolist() for ward in range(6)
+    ]
+
+
+def test_it_says_when_labels_times_rules_are_too_many():
+    view = view_of(grammar.induce_many(["abcdefgh"[:stop] for stop in range(2, 9)]))
+    told = content(html.page(view, labels=range(7), max_tokens=40))
+    assert (told["labels"]["support"], len(unpacked(told["labels"]["p"]))) == ([], 6)
+    assert told["notes"] == [
+        "There are too many labels to give each one's count; --table has them."
     ]

@@ -51,6 +51,7 @@ class Scroller {
   }
 
   catchUp() {
+    if (this.box.scrollTop !== this.scrollTop) return; // a scroll event is on its way
     this.scrollTo(this.top);
     this.onMove(false);
   }
