@@ -14,14 +14,10 @@ from agrl.errors import InputError
 from agrl.formats import write_atomically
 from agrl.study.identity import RunId
 from agrl.study.report.published import PUBLISHED
-from agrl.study.spelling import (
-    decimal_marks,
-    decode,
-    guard_formula,
-    measure_marks,
-    parse_number,
-    unguard_formula,
-)
+from agrl.study.spelling import decimal_marks, measure_marks, parse_number
+from grammar.plumbing.encoding import decode
+from grammar.plumbing.formulas import guard_formula, unguard_formula
+from grammar.plumbing.separator import find_separator
 
 VERSION = 1
 
@@ -102,19 +98,21 @@ def _as_csv(cells: list[Any], width: int) -> str:
 def _read_sheet(path: Path) -> _Sheet:
     try:
         return _parse(decode(path.read_bytes()))
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{path} is not text; save the table as CSV in UTF-8") from None
-    except InputError as error:
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def _parse(text: str) -> _Sheet:
     if not text.strip():
         return _Sheet([], list(_NEW_HEADER), [])
-    text = re.sub(r"\Asep=.[\r\n]+", "", text)  # a hint for Excel
-    delimiter = max(",;\t|", key=lambda each: _known_names(text, each))
+    lines: dict[int, list[str]] = {}
+    delimiter = ","
     # Another kind of file should hear that it has no columns, not that its quotes are wrong.
-    lines = _split(text, delimiter) if _known_names(text, delimiter) > 1 else {}
+    if any(_count_known(re.findall(r"\w+", line)) > 2 for line in text.splitlines()):
+        delimiter, text = find_separator(text, "macros")
+        lines = _split(text, delimiter)
     start = max(lines, key=lambda number: _count_known(lines[number]), default=0)
     header = _check_header(lines.get(start, []))
     body = {
@@ -145,10 +143,6 @@ def _marks_by_column(header: list[str], body: list[list[str]], delimiter: str) -
         key: measure_marks(column, marks) if key in _MEASURES else marks
         for key, column in columns.items()
     }
-
-
-def _known_names(text: str, delimiter: str) -> int:
-    return max(_count_known(line.replace('"', "").split(delimiter)) for line in text.splitlines())
 
 
 def _count_known(cells: list[str]) -> int:

@@ -38,7 +38,7 @@ class Induce:
     files: Annotated[
         Positional[tuple[str, ...]], arg(metavar="[FILE ...]", help_behavior_hint="")
     ] = ()
-    """Text, binary, CSV, TSV, JSON, JSON Lines or .npy, gzipped or not. - is standard input."""
+    """Text, binary, CSV, TSV, JSON, XES, FASTA or .npy, gzipped or not. - is standard input."""
     method: Method = "sequitur"
     """How to find the rules."""
     k: Annotated[int, arg(metavar="N")] = 2

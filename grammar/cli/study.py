@@ -1,15 +1,19 @@
 """A grammar together with what the command line knows of its input."""
 
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 from grammar import Grammar
-from grammar.cli.readers.files import read_file
+from grammar.cli.readers.files import File
 from grammar.cli.readers.options import Reading
 from grammar.model import grammar_of, view_of
 from grammar.render.text import is_text
 from grammar.storage import document
+from grammar.storage.soundness import NewerVersionError, check_version
 from grammar.view import GrammarView
+
+_SOURCE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -24,19 +28,25 @@ class Study:
 
     def serialise(self) -> bytes:
         flags = {name: value for name, value in asdict(self.reading).items() if value}
-        source = {"names": self.names, **flags}
+        source = {"version": _SOURCE_VERSION, "names": self.names, **flags}
         return document.serialise(document.Document(self.view.bodies, self.view.spelling, source))
 
     @classmethod
     def load(cls, path: str) -> Self:
-        file = read_file(path)
-        bodies, spelling, source = document.parse(file.data, file.name)
+        file = File(path)
+        with file.named_in_errors():
+            data = file.data
+        bodies, spelling, source = document.parse(data, file.name)
         grammar = grammar_of(bodies, spelling)
         if source is None:  # saved by the library
             names = [f"S{i}" for i in range(bodies.n_starts)]
-            return cls(grammar, names, _likely_reading(view_of(grammar)))
+            reading = _likely_reading(view_of(grammar))
+            return cls(grammar, names, replace(reading, is_version_1=True))
         try:
+            source = _upgraded(source)
             return cls(grammar, _names(source.get("names"), bodies.n_starts), _reading(source))
+        except NewerVersionError as error:
+            raise ValueError(f'cannot load the "source" of {file.name}: {error}') from None
         except ValueError as error:
             raise ValueError(
                 f'cannot load {file.name}: its "source" is damaged ({error}); '
@@ -53,6 +63,12 @@ def _likely_reading(view: GrammarView) -> Reading:
     return Reading(tokens="chars" if kind == "str" else "bytes", per_line=per_line)
 
 
+def _upgraded(source: Mapping[str, Any]) -> Mapping[str, Any]:
+    version = source.get("version", 1)  # the first had no number
+    check_version(version, _SOURCE_VERSION)
+    return {**source, "is_version_1": version == 1}
+
+
 def _names(names: object, n_sequences: int) -> list[str]:
     if not isinstance(names, list) or [type(name) for name in names] != [str] * n_sequences:
         raise ValueError("it needs a name for each sequence")
@@ -66,4 +82,6 @@ def _reading(source: Any) -> Reading:
             raise ValueError(f'"{flag.name}" has the wrong type')
     reading = Reading(**flags)
     reading.check()
+    if reading.format != "xes":
+        reading.check_rows()
     return reading

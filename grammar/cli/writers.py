@@ -16,6 +16,7 @@ from grammar import Rule
 from grammar.alphabet import Spelling
 from grammar.cli.study import Study
 from grammar.parsing.expansion import expand_in_pieces
+from grammar.plumbing.formulas import guard_formula
 from grammar.render.quoting import printable
 from grammar.render.text import is_text, quoted_tokens
 from grammar.storage import tokens as token_format
@@ -70,19 +71,23 @@ def _pieces(study: Study) -> Iterator[str | bytes]:
     spelling, reading = study.view.spelling, study.reading
     sequences = _sequences_in_parts(study.view)
     are_strings = all(isinstance(token, str) for token in spelling.tokens)
-    if is_text(spelling.kind):
+    if spelling.kind == "str" and reading.format == "fasta":
+        for name, parts in zip(study.names, sequences, strict=True):
+            yield f">{printable(name)}\n"
+            yield from _line("", "", parts, "")
+    elif is_text(spelling.kind):
         for parts in sequences:
             yield from parts
             yield "\n" * reading.per_line
     elif are_strings and reading.column and reading.by:
-        yield csv_text([[reading.by, reading.column]])
+        yield _guarded_csv([[reading.by, reading.column]])
         for name, parts in zip(study.names, sequences, strict=True):
             # An empty cell keeps an empty sequence's place.
             for part in chain([next(parts, [""])], parts):
-                yield csv_text([name, token] for token in part)
+                yield _guarded_csv([name, token] for token in part)
     elif are_strings and reading.column:
-        yield csv_text([[reading.column]])
-        yield from (csv_text(zip(part)) for part in chain.from_iterable(sequences))
+        yield _guarded_csv([[reading.column]])
+        yield from (_guarded_csv(zip(part)) for part in chain.from_iterable(sequences))
     elif are_strings and reading.tokens == "words":
         for parts in sequences:
             yield from _line("", " ", map(" ".join, parts), "")
@@ -112,6 +117,10 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def _guarded_csv(rows: Iterable[Iterable[str]]) -> str:
+    return csv_text(map(guard_formula, row) for row in rows)
 
 
 def _write_all(data: bytes) -> None:

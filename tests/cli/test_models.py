@@ -164,13 +164,14 @@ def test_bad_labels(induce, content, flags, cause):
 
 
 def test_no_cell_of_the_table_is_a_formula(induce):
-    tokens = ["=1+1", "+a", "-a", "@a", "\t=a", "\r=a", "\ud800", "é"]
+    tokens = ["=1+1", "+a", "-a", "@a", "\t=b", "\r=c", "\t", "\r", "\ud800", "é"]
     records = json_lines({"t": [token, "x"], "l": f"={i}"} for i in (1, 2) for token in tokens)
     induce("f", records, "--field", "t", "--label", "l", "--table", "t.csv")
     with Path("t.csv").open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
     assert all(title[0].isalpha() for title in header)
-    assert [(row[1][0], json.loads(row[1])) for row in rows] == [("[", [t, "x"]) for t in tokens]
+    patterns = [("[", [token.strip() or token, "x"]) for token in tokens]
+    assert [(row[1][0], json.loads(row[1])) for row in rows] == patterns
 
 
 def test_lists_in_one_group_are_not_joined(run):

@@ -6,8 +6,9 @@ import warnings
 
 import numpy as np
 
-from grammar.cli.readers.files import File, Named
+from grammar.cli.readers.files import File
 from grammar.cli.readers.options import Reading
+from grammar.cli.readers.sequences import Named
 
 MAGIC = np.lib.format.MAGIC_PREFIX
 
@@ -18,6 +19,11 @@ def read(file: File, reading: Reading) -> list[Named]:
         with warnings.catch_warnings(action="ignore"):
             array = np.lib.format.read_array(stream, allow_pickle=False)
     except Exception as error:  # the header is Python source, and NumPy lets its errors through
+        if b"'|O'" in file.head and b"stringdtype" in file.head.lower():
+            raise ValueError(
+                "NumPy saves an array of StringDType as a pickle, which is not safe to load; "
+                "save numpy.array(array.tolist()), which has strings of a fixed width"
+            ) from None
         raise ValueError(
             f"this is not a whole .npy file of integers, booleans or strings ({error}); "
             "save one with numpy.save, or use JSON for sequences of different lengths"

@@ -5,15 +5,17 @@ import io
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO
 
 from grammar._core.bodies import MAX_TOKENS
 from grammar.render.quoting import counted
 
 STANDARD_INPUT = "-"
+_CHUNK = 1 << 20
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _MAX_UNPACKED = 4 * MAX_TOKENS
 # Logs and tables pack by 5 to 50 times. A file that packs far better could fill the memory.
@@ -21,37 +23,40 @@ _MAX_PACKING = 100
 _ALWAYS_UNPACKED = 200_000_000
 
 
-class Named(NamedTuple):
-    """A sequence, with its name inside the file, which is empty if it is the whole file."""
-
-    name: str
-    tokens: Any
-    label: Hashable = None
-
-
-def merged_label(earlier: Hashable, label: Hashable, name: str, place: str) -> Hashable:
-    """The label of a sequence with one more row. It is enough for one row to have it."""
-    if label is None or label == "":
-        return earlier
-    if earlier is not None and earlier != label:
-        raise ValueError(
-            f"{place} gives {name!r} the label {label!r}, and an earlier one {earlier!r}; "
-            "--label needs one value for each sequence"
-        )
-    return label
-
-
-@dataclass
 class File:
-    name: str
-    data: bytes
-    _remarks: list[str] = field(default_factory=list)
-    _tallies: Counter[tuple[str, str]] = field(default_factory=Counter)
-    _first_places: dict[tuple[str, str], str] = field(default_factory=dict)
+    """It is read once, as `chunks` or as `data`. Its `head` can be looked at before that."""
 
-    @property
-    def suffix(self) -> str:
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+    def __init__(self, path: str, *, exact: bool = False) -> None:
+        """Unpack gzip. If the `exact` bytes are wanted, only a name ending in .gz asks for that."""
+        if path == STANDARD_INPUT and (sys.stdin is None or sys.stdin.isatty()):
+            raise ValueError("there is no input; name a file, or pipe one in")
+        self.name = "standard input" if path == STANDARD_INPUT else path
+        self.suffix = Path(path.lower().removesuffix(".gz")).suffix
+        self.has_decimal_points = True  # False where a comma is as likely
+        self._remarks: list[str] = []
+        self._tallies: Counter[tuple[str, str]] = Counter()
+        self._first_places: dict[tuple[str, str], str] = {}
+        self._rest = self._read(path, exact)
+        with self.named_in_errors():
+            self.head = next(self._rest, b"")
+        self.is_all_in_head = len(self.head) < _CHUNK
+
+    def chunks(self) -> Iterator[bytes]:
+        yield self.head
+        yield from self._rest
+
+    @cached_property
+    def data(self) -> bytes:
+        whole = io.BytesIO()
+        whole.writelines(self.chunks())
+        return whole.getvalue()
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
 
     def remark(self, text: str) -> None:
         self._remarks.append(text)
@@ -67,35 +72,46 @@ class File:
             place = "first at " * (count > 1) + self._first_places[template, noun]
             yield f"{template.replace('{}', counted(count, noun), 1)} ({place})"
 
-
-def read_file(path: str, *, exact: bool = False) -> File:
-    """Unpack gzip. If the `exact` bytes are wanted, only a name that ends in .gz asks for that."""
-    if path != STANDARD_INPUT:
-        file = File(path, Path(path).read_bytes())
-    elif sys.stdin is None or sys.stdin.isatty():
-        raise ValueError("there is no input; name a file, or pipe one in")
-    else:
-        file = File("standard input", sys.stdin.buffer.read())
-    if file.data.startswith(_GZIP_MAGIC) and (not exact or path.lower().endswith(".gz")):
-        file.data = _unpack(file)
-        if exact:
-            file.remark("unpacked; for the packed bytes, send it through standard input")
-    return file
+    def _read(self, path: str, exact: bool) -> Iterator[bytes]:
+        is_piped = path == STANDARD_INPUT
+        with nullcontext(sys.stdin.buffer) if is_piped else Path(path).open("rb") as stream:
+            chunk = stream.read(_CHUNK)
+            if chunk.startswith(_GZIP_MAGIC) and (not exact or path.lower().endswith(".gz")):
+                if exact:
+                    self.remark("unpacked; for the packed bytes, send it through standard input")
+                yield from _unpacked(_Rewound(chunk, stream))
+                return
+            while chunk:
+                yield chunk
+                chunk = stream.read(_CHUNK)
 
 
-def _unpack(file: File) -> bytes:
-    packed, unpacked = io.BytesIO(file.data), io.BytesIO()
+class _Rewound(io.RawIOBase):
+    """A stream with its first bytes put back, since a pipe cannot seek."""
+
+    def __init__(self, start: bytes, rest: BinaryIO) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+        self.n_read = 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._start.read(size)
+        data += self._rest.read(size - len(data))
+        self.n_read += len(data)
+        return data
+
+
+def _unpacked(packed: _Rewound) -> Iterator[bytes]:
     try:
-        with gzip.open(packed) as stream:
-            while unpacked.write(stream.read(1 << 24)):
-                limit = min(max(_MAX_PACKING * packed.tell(), _ALWAYS_UNPACKED), _MAX_UNPACKED)
-                if unpacked.tell() > limit:
+        with gzip.GzipFile(fileobj=packed) as stream:
+            while chunk := stream.read(_CHUNK):
+                limit = min(max(_MAX_PACKING * packed.n_read, _ALWAYS_UNPACKED), _MAX_UNPACKED)
+                if stream.tell() > limit:
                     raise ValueError(
-                        f"{file.name} unpacks to more than {limit:,} bytes; if that is meant, "
+                        f"it unpacks to more than {limit:,} bytes; if that is meant, "
                         "unpack it first with gunzip, and split it if it is too large"
                     )
-    except (OSError, EOFError, zlib.error) as error:
+                yield chunk
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(
-            f"{file.name}: the gzip data is cut off or damaged ({error}); get a whole copy"
+            f"the gzip data is cut off or damaged ({error}); get a whole copy"
         ) from None
-    return unpacked.getvalue()

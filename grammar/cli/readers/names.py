@@ -1,16 +1,12 @@
 """Finds a column or a field by a name as someone typed it."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 
+from grammar.plumbing.separator import folded
 from grammar.render.quoting import clipped
 
 _MAX_LISTED = 40
 _MAX_WIDTH = 60
-
-
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find(wanted: str, names: Sequence[str], noun: str) -> int:

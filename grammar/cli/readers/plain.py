@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import AnyStr
 
-from grammar.cli.readers.decoding import decode, without_lookalikes
-from grammar.cli.readers.files import File, Named
+from grammar.cli.readers.decoding import DOS_END, decode, without_lookalikes
+from grammar.cli.readers.files import File
 from grammar.cli.readers.options import Reading
+from grammar.cli.readers.sequences import Named
 
 
 def read(file: File, reading: Reading) -> list[Named]:
@@ -16,6 +17,8 @@ def read(file: File, reading: Reading) -> list[Named]:
     text = decode(file, reading.encoding)
     if reading.tokens in ("words", "lines"):
         text = without_lookalikes(file, text)
+    elif reading.per_line or reading.is_version_1:
+        text = text.removesuffix(DOS_END)
     if reading.tokens == "lines":
         return [Named("", [line.tokens for line in _filled(file, _lines(file, text))])]
     pieces = list(_filled(file, _lines(file, text))) if reading.per_line else [Named("", text)]

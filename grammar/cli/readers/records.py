@@ -1,204 +1,167 @@
 """JSON and JSON Lines: a list is a sequence, and anything simpler is a token."""
 
 import json
-import math
-import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from grammar.cli.readers import names
-from grammar.cli.readers.decoding import decode
-from grammar.cli.readers.files import File, Named, merged_label
+from grammar.cli.readers import json_fields, json_values, names
+from grammar.cli.readers.decoding import decode_in_pieces
+from grammar.cli.readers.files import File
+from grammar.cli.readers.json_tokens import Tokens
 from grammar.cli.readers.options import Reading
-from grammar.storage.tokens import MAX_NESTING
+from grammar.cli.readers.sequences import Named
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
-_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 _KEPT_APART = (
     "kept {} apart from an earlier one in the same group, so that no rule spans two; "
     "to compare groups, use --label in place of --by"
 )
-_PLAIN_TOKENS = {str, int, bool, type(None)}
 
-# A value, and where it stands in the file. A JSON object is a tuple of (name, value) pairs, which
-# is quick to make and keeps a name that comes twice.
-_Item = tuple[str, Any]
-
-
-class _Records:
-    """JSON objects, read by column. Most share their names, so those are looked up only once."""
-
-    def __init__(self, items: Iterable[_Item]) -> None:
-        self.places: list[str] = []
-        self._rows: list[tuple[Any, ...]] = []
-        self._shapes: dict[tuple[str, ...], int] = {}  # the distinct lists of names, numbered
-        self._shape_of_row: list[int] = []
-        for place, record in items:
-            if not isinstance(record, tuple):
-                raise ValueError(f"{place or 'this'} is not a JSON object; leave out --field")
-            keys, row = zip(*record, strict=True) if record else ((), ())
-            self.places.append(place)
-            self._rows.append(row)
-            self._shape_of_row.append(self._shapes.setdefault(keys, len(self._shapes)))
-
-    def column(self, field: str) -> list[Any]:
-        """The field's value in each record, and None where a record lacks it."""
-        known = list(dict.fromkeys(chain.from_iterable(self._shapes)))
-        key = known[names.find(field, known, "field")] if self._rows else field
-        spellings = {name for name in known if names.folded(name) == names.folded(key)}
-        if any(len(spellings.intersection(shape)) > 1 for shape in self._shapes):
-            spellings = {key}  # a record with both shows that they are different fields
-        indices = [
-            None if spellings.isdisjoint(shape) else names.find(key, shape, "field")
-            for shape in self._shapes
-        ]
-        return [
-            None if (index := indices[shape]) is None else row[index]
-            for shape, row in zip(self._shape_of_row, self._rows, strict=True)
-        ]
+# A record's place in the file, then its values of --field, --by, --label and --order-by.
+_Row = tuple[str, Any, Any, Any, Any]
 
 
 def read(file: File, reading: Reading) -> list[Named]:
-    values = _values(decode(file, reading.encoding))
+    values = json_values.values(decode_in_pieces(file, reading.encoding))
     items = list(islice(values, 2))
+    is_one_object = len(items) == 1 and isinstance(items[0][1], tuple)
     if len(items) == 1 and (reading.field or file.suffix not in LINE_SUFFIXES):
         whole = items[0][1]
-        items = _elements(whole) if isinstance(whole, list) else [("", whole)]
-    if reading.field:
-        records = _Records(chain(items, values))
-        if reading.by:
-            return _grouped(file, records, reading)
-        if reading.label:
-            return _labelled(file, records, reading)
-        items = _present(file, records.places, records.column(reading.field), reading.field)
-        match items:  # the one field may hold several sequences, as a whole file may
-            case [("", [list(), *_] as lists)] if file.suffix not in LINE_SUFFIXES:
-                file.remark(f"read each list in {reading.field!r} as a sequence")
-                items = _elements(lists)
-    else:
-        items += values
-        if objects := [value for _, value in items if isinstance(value, tuple)]:
-            raise ValueError(f"choose a field with --field, from {names.listing(dict(objects[0]))}")
-    singles = [place for place, value in items if not isinstance(value, list)]
-    if len(singles) == len(items):
-        return [Named("", [_token(value, place) for place, value in items])]
-    if singles:
-        raise ValueError(
-            f"{singles[0]} is a single value among lists, so it is unclear what a sequence is; "
-            "make it a list too"
-        )
-    return [Named(place, _tokens(value, place)) for place, value in items]
+        items = json_values.elements(whole) if isinstance(whole, list) else [("", whole)]
+    builder = _Builder(file, reading)
+    if not reading.field:
+        return builder.ungrouped(map(_without_fields, chain(items, values)))
+    items_left = items if is_one_object else chain(items, values)
+    records = json_fields.records(items_left, reading, is_one_object=is_one_object)
+    fields = reading.field, reading.by, reading.label, reading.order_by
+    rows: Iterator[_Row] = zip(records.places, *map(records.column, fields), strict=True)
+    if reading.by:
+        return builder.grouped(rows)
+    if is_one_object and file.suffix not in LINE_SUFFIXES and not reading.label:
+        rows = chain.from_iterable(_inner_lists(file, row, reading) for row in rows)
+    return builder.ungrouped(rows)
 
 
-def _values(text: str) -> Iterator[_Item]:
-    """JSON values one after another, which covers one document and JSON Lines alike."""
-    decoder = json.JSONDecoder(object_pairs_hook=tuple)
-    line, start, stop = 1, 0, 0
-    while found := _NEXT_VALUE.search(text, stop):
-        line += text.count("\n", start, found.start())
-        start = found.start()
-        try:
-            value, stop = decoder.raw_decode(text, start)
-        except RecursionError:
-            raise ValueError(f"the JSON at line {line} is nested too deeply; flatten it") from None
-        except ValueError as error:
+def _without_fields(item: json_values.Item) -> _Row:
+    place, value = item
+    if isinstance(value, tuple):
+        raise ValueError(f"choose a field with --field, from {names.listing(dict(value))}")
+    return place, value, None, None, None
+
+
+def _inner_lists(file: File, row: _Row, reading: Reading) -> list[_Row]:
+    """The field of a lone object may hold several sequences, as a whole file may."""
+    match row:
+        case "", [list(), *_] as lists, _, _, times:
+            file.remark(f"read each list in {reading.field!r} as a sequence")
+            if not (isinstance(times, list) and len(times) == len(lists)):
+                times = [None] * len(lists)
+            pairs = zip(json_values.elements(lists), times, strict=True)
+            return [(place, value, None, None, time) for (place, value), time in pairs]
+    return [row]
+
+
+class _Builder:
+    """Puts the values of records into sequences."""
+
+    def __init__(self, file: File, reading: Reading) -> None:
+        self._file, self._reading = file, reading
+        self._tokens = Tokens(file, verbatim=reading.is_version_1)
+
+    def ungrouped(self, rows: Iterator[_Row]) -> list[Named]:
+        """Each list is a sequence. Single values together make one."""
+        lists: list[Named] = []
+        singles, first_single = Named("", []), None
+        for place, value, _, label, time in rows:
+            if isinstance(value, list):
+                lists.append(Named(place, []))
+                lists[-1].add_label(self._label(label, place), place)
+                self._extend(lists[-1], value, time, place)
+            elif self._append(singles, value, time, place) and first_single is None:
+                first_single = place or "this"
+        if first_single and self._reading.label:
             raise ValueError(
-                f"this is not valid JSON ({error}); mend it, or read it as plain text with --tokens"
-            ) from None
-        yield f"line {line}", value
-
-
-def _elements(values: list[Any]) -> list[_Item]:
-    return [(f"item {number}", value) for number, value in enumerate(values, 1)]
-
-
-def _present(file: File, places: list[str], values: list[Any], field: str) -> list[_Item]:
-    items = zip(places, values, strict=True)
-    return [item for item in items if item[1] or not _is_left_out(file, *item, field)]
-
-
-def _is_left_out(file: File, place: str, value: Any, field: str) -> bool:
-    if is_empty := value is None or value == "":
-        file.tally(f"left out {{}} with an empty {field!r}", "record", place or "line 1")
-    return bool(is_empty)
-
-
-def _labelled(file: File, records: _Records, reading: Reading) -> list[Named]:
-    """Each record is a sequence, with its label."""
-    sequences = []
-    columns = records.places, records.column(reading.field), _labels(records, reading)
-    for place, value, label in zip(*columns, strict=True):
-        if isinstance(value, list):
-            sequences.append(Named(place, _tokens(value, place), label))
-        elif not _is_left_out(file, place, value, reading.field):
-            raise ValueError(
-                f"{place or 'this'} has one token, and --label compares sequences; "
+                f"{first_single} has one token, and --label compares sequences; "
                 "add --by to say which records make one"
             )
-    return sequences
+        if first_single and lists:
+            raise ValueError(
+                f"{first_single} is a single value among lists, so it is unclear what a sequence "
+                "is; make it a list too"
+            )
+        return lists or [singles]
 
+    def grouped(self, rows: Iterator[_Row]) -> list[Named]:
+        """A sequence for each value of --by. A list is a whole sequence, so none are joined."""
+        sequences: list[Named] = []
+        latest: dict[str, Named] = {}  # each group's last sequence
+        with_list: set[str] = set()
+        for place, value, key, label, time in rows:
+            if (group := self._tokens.seen(key) or self._group(key, place)) is None:
+                continue
+            is_list = isinstance(value, list)
+            if is_second_list := is_list and group in with_list:
+                self._file.tally(_KEPT_APART, "list", place)
+            if is_second_list or group not in latest:
+                latest[group] = Named(f"{group} ({place})" if is_second_list else group, [])
+                sequences.append(latest[group])
+            if is_list:
+                with_list.add(group)
+                self._extend(latest[group], value, time, place)
+            else:
+                self._append(latest[group], value, time, place)
+            if label is not None:
+                latest[group].add_label(self._label(label, place), place)
+        return sequences
 
-def _grouped(file: File, records: _Records, reading: Reading) -> list[Named]:
-    """A sequence for each value of --by. A list is a whole sequence, so two are never joined."""
-    sequences: list[Named] = []
-    latest: dict[str, int] = {}  # each group's last sequence
-    with_list: set[str] = set()
-    columns = records.column(reading.by), records.column(reading.field), _labels(records, reading)
-    for place, key, value, label in zip(records.places, *columns, strict=True):
-        if not key and _is_left_out(file, place, key, reading.by):
-            continue
-        group = str(key) if type(key) in (str, int) else json.dumps(_token(key, place))
-        is_list = isinstance(value, list)
-        if is_second_list := is_list and group in with_list:
-            file.tally(_KEPT_APART, "list", place)
-        if is_second_list or group not in latest:
-            latest[group] = len(sequences)
-            sequences.append(Named(f"{group} ({place})" if is_second_list else group, []))
-        sequence = sequences[latest[group]]
-        if is_list:
-            with_list.add(group)
-            sequence.tokens.extend(_tokens(value, place))
-        elif value or not _is_left_out(file, place, value, reading.field):
-            sequence.tokens.append(_token(value, place))
-        if label is not None and label != sequence.label:
-            label = merged_label(sequence.label, label, sequence.name, place)
-            sequences[latest[group]] = sequence._replace(label=label)
-    return sequences
+    def _group(self, key: Any, place: str) -> str | None:
+        """As a table would have it, so 1, 1.0 and true are three."""
+        if self._is_left_out(key, place, self._reading.by):
+            return None
+        token = self._tokens.one(key, place)
+        return str(token) if type(token) in (str, int) else json.dumps(token)
 
+    def _append(self, sequence: Named, value: Any, time: Any, place: str) -> bool:
+        if (token := self._tokens.seen(value)) is None:
+            if self._reading.field and self._is_left_out(value, place, self._reading.field):
+                return False
+            token = self._tokens.one(value, place)
+        sequence.tokens.append(token)
+        if self._reading.order_by:
+            sequence.add_time(time, place)
+        return True
 
-def _labels(records: _Records, reading: Reading) -> list[Hashable]:
-    """Each record's label, and None where it has none."""
-    if not reading.label:
-        return [None] * len(records.places)
-    labels = []
-    for place, value in zip(records.places, records.column(reading.label), strict=True):
+    def _extend(self, sequence: Named, values: list[Any], times: Any, place: str) -> None:
+        times = self._times(values, times, place) if self._reading.order_by else []
+        if isinstance(values, json_fields.Gathered):  # these come from records of their own
+            for value, time in zip(values, times or values, strict=True):
+                self._append(sequence, value, time, place)
+            return
+        sequence.tokens += self._tokens.many(values, place)
+        for time in times:
+            sequence.add_time(time, place)
+
+    def _times(self, values: list[Any], times: Any, place: str) -> list[Any]:
+        if isinstance(times, list) and len(times) == len(values):
+            return times
+        if not values:
+            return []
+        raise ValueError(
+            f"{place or 'this'} has a list of {len(values):,} in {self._reading.field!r}, and "
+            f"--order-by needs a list as long in {self._reading.order_by!r}; "
+            "give each token its time, or leave out --order-by"
+        )
+
+    def _is_left_out(self, value: Any, place: str, field: str) -> bool:
+        if is_empty := self._tokens.is_empty(value):
+            self._file.tally(f"left out {{}} with an empty {field!r}", "record", place or "line 1")
+        return is_empty
+
+    def _label(self, value: Any, place: str) -> Hashable:
         if isinstance(value, list | tuple):
             raise ValueError(
-                f"{place or 'this'} has several values in {reading.label!r}, and a label is one"
+                f"{place or 'this'} has several values in {self._reading.label!r}, and a label is "
+                "one; choose another field"
             )
-        labels.append((value.strip() or None) if isinstance(value, str) else _token(value, place))
-    return labels
-
-
-def _tokens(values: list[Any], place: str) -> list[Hashable]:
-    if _PLAIN_TOKENS.issuperset(map(type, values)):
-        return values
-    return [_token(value, place) for value in values]
-
-
-def _token(value: Any, place: str, depth: int = 0) -> Hashable:
-    token: Hashable = value
-    if type(value) in _PLAIN_TOKENS:
-        return token
-    if isinstance(value, tuple):
-        problem = "an object cannot be a token; make it a string, a number or a list"
-    elif isinstance(value, float) and not math.isfinite(value):
-        problem = f"{value} is not a JSON number; write null or a string in its place"
-    elif not isinstance(value, list):
-        return token
-    elif depth < MAX_NESTING:
-        return tuple([_token(part, place, depth + 1) for part in value])
-    else:
-        problem = f"a token has lists nested more than {MAX_NESTING} deep; flatten it"
-    raise ValueError(f"{place}: {problem}" if place else problem)
+        return None if self._tokens.is_empty(value) else self._tokens.one(value, place)

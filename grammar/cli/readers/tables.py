@@ -1,59 +1,76 @@
 """CSV and TSV: a token per row, and with --by a sequence per value."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from grammar.cli.readers import names
 from grammar.cli.readers.decoding import decode, without_lookalikes
-from grammar.cli.readers.files import File, Named, merged_label
-from grammar.cli.readers.layout import Layout, Row, find_layout, has_bare_quotes, rows
+from grammar.cli.readers.files import File
+from grammar.cli.readers.layout import Row, find_header, has_bare_quotes, rows
 from grammar.cli.readers.options import Reading
+from grammar.cli.readers.sequences import Named
+from grammar.plumbing.formulas import unguard_formula
+from grammar.plumbing.separator import find_separator, folded
 from grammar.render.quoting import counted
 
 
 def read(file: File, reading: Reading) -> list[Named]:
     text = without_lookalikes(file, decode(file, reading.encoding))
-    layout = find_layout(text, reading.column)
-    header = layout.header
+    separator, text = find_separator(text, reading.column)
+    file.has_decimal_points = separator != ";"
+    header = find_header(text, separator, reading.column)
     if not reading.column:
         raise ValueError(
             f"choose a column with --column, from {names.listing(header.cells)}; "
             "or read it as plain text with --tokens"
         )
-    try:
-        column = names.find(reading.column, header.cells, "column")
-        by = names.find(reading.by, header.cells, "column") if reading.by else None
-        label = names.find(reading.label, header.cells, "column") if reading.label else None
-    except ValueError as error:
-        raise ValueError(f"{error} (taking line {header.line} as the header)") from None
+    column, by, label, order_by = (
+        _index(name, header) if name else None
+        for name in (reading.column, reading.by, reading.label, reading.order_by)
+    )
     if header.line > 1:
         file.remark(f"left out {counted(header.line - 1, 'line')} above the header")
-    groups: dict[str, list[str]] = {}
-    labels: dict[str, Hashable] = {}
-    for line, cells, _ in _records(file, text, layout):
+    groups: dict[str, Named] = {}
+    for line, cells, _ in _records(file, text, separator, header):
         place = f"line {line}"
-        if len(cells) <= max(column, by or 0):
+        if len(cells) <= max(column or 0, by or 0):
             file.tally("left out {} that stopped short of the columns in use", "row", place)
-        elif by is not None and not cells[by]:
+            continue
+        name, token = _cell(cells, by, reading), _cell(cells, column, reading)
+        if reading.by and not name:
             file.tally(f"left out {{}} with an empty {reading.by!r} cell", "row", place)
-        else:
-            name = "" if by is None else cells[by]
-            tokens = groups.setdefault(name, [])
-            if label is not None and label < len(cells):
-                labels[name] = merged_label(labels.get(name), cells[label], name, place)
-            if cells[column]:
-                tokens.append(cells[column])
-            else:
-                file.tally(f"left out {{}} in {reading.column!r}", "empty cell", place)
-    return [Named(name, tokens, labels.get(name)) for name, tokens in groups.items()]
+            continue
+        sequence = groups.get(name) or groups.setdefault(name, Named(name, []))
+        if reading.label:
+            sequence.add_label(_cell(cells, label, reading), place)
+        if not token:
+            file.tally(f"left out {{}} in {reading.column!r}", "empty cell", place)
+            continue
+        sequence.tokens.append(token)
+        if reading.order_by:
+            sequence.add_time(_cell(cells, order_by, reading), place)
+    return list(groups.values())
 
 
-def _records(file: File, text: str, layout: Layout) -> Iterator[Row]:
+def _index(name: str, header: Row) -> int:
+    titles = header.cells if name in header.cells else list(map(unguard_formula, header.cells))
+    try:
+        return names.find(name, titles, "column")
+    except ValueError as error:
+        raise ValueError(f"{error} (taking line {header.line} as the header)") from None
+
+
+def _cell(cells: list[str], index: int | None, reading: Reading) -> str:
+    if index is None or index >= len(cells):
+        return ""
+    return cells[index] if reading.is_version_1 else unguard_formula(cells[index])
+
+
+def _records(file: File, text: str, separator: str, header: Row) -> Iterator[Row]:
     """The rows under the header."""
-    separator, header = layout
-    n_columns = max(number for number, name in enumerate(header.cells, 1) if name)
-    titles = [names.folded(name) for name in header.cells]
-    if is_bare := has_bare_quotes(text, layout):
+    n_columns = header.extent
+    titles = [folded(name) for name in header.cells]
+    if is_bare := has_bare_quotes(text, separator, header):
         file.remark("read quotes as plain characters, since each line is a whole row")
     for row in islice(rows(text, separator, header.line, quoted=not is_bare), 1, None):
         place = f"line {row.line}"
@@ -77,4 +94,4 @@ def _records(file: File, text: str, layout: Layout) -> Iterator[Row]:
 
 
 def _are_titles(cells: list[str], titles: list[str]) -> bool:
-    return len(cells) == len(titles) and all(map(str.__eq__, map(names.folded, cells), titles))
+    return len(cells) == len(titles) and all(map(str.__eq__, map(folded, cells), titles))

@@ -1,0 +1,1 @@
+"""Text files as editors and spreadsheets save them, for both packages' commands."""
