@@ -18,7 +18,6 @@ def find_encoding(data: bytes, *, is_whole: bool = True) -> str | None:
         # It forgives a character that is cut in two only if there are bytes past its limit.
         max_bytes=max(len(data) - (not is_whole), 1),
         include_encodings=_ENCODINGS,
-        no_match_encoding="utf-8",
         compat_names=False,
     )["encoding"]
     return "utf-8" if encoding == "ascii" else encoding
