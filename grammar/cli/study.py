@@ -41,7 +41,7 @@ class Study:
         if source is None:  # saved by the library
             names = [f"S{i}" for i in range(bodies.n_starts)]
             reading = _likely_reading(view_of(grammar))
-            return cls(grammar, names, replace(reading, is_version_1=True))
+            return cls(grammar, names, replace(reading, verbatim=True))
         try:
             source = _upgraded(source)
             return cls(grammar, _names(source.get("names"), bodies.n_starts), _reading(source))
@@ -66,7 +66,7 @@ def _likely_reading(view: GrammarView) -> Reading:
 def _upgraded(source: Mapping[str, Any]) -> Mapping[str, Any]:
     version = source.get("version", 1)  # the first had no number
     check_version(version, _SOURCE_VERSION)
-    return {**source, "is_version_1": version == 1}
+    return {**source, "verbatim": version == 1}
 
 
 def _names(names: object, n_sequences: int) -> list[str]:

@@ -111,6 +111,6 @@ def _gather(sources: list[_Source], reading: Reading, known: Sequence[Hashable])
             found.labels.append(sequence.label)
     of_json = [s.tokens for each in sources if each.reader is records.read for s in each.sequences]
     keep_booleans_apart([found.labels or []], known=())
-    if of_json and not reading.is_version_1 and keep_booleans_apart(of_json, known):
+    if of_json and not reading.verbatim and keep_booleans_apart(of_json, known):
         say("true and false are not 1 and 0, so whichever came second is read as a string")
     return found

@@ -22,6 +22,8 @@ def is_fasta(file: File) -> bool:
 
 def read(file: File, reading: Reading) -> list[Named]:
     text = decode(file, reading.encoding).removesuffix(DOS_END)
+    if file.suffix not in (".fasta", *_SHORT_SUFFIXES) and reading.format != "fasta":
+        file.remark("read as FASTA; give --tokens if that is wrong")
     lines = [line.strip() for line in text.split("\n")]
     has_headers = any(line.startswith(">") for line in lines)
     records = [] if has_headers else [Named("", [])]

@@ -72,11 +72,16 @@ def records(items: Iterable[Item], reading: Reading, *, is_one_object: bool) -> 
     paths = _Paths(fields)
     if is_one_object:
         items = _frame_rows(next(iter(items))[1], reading.field) or items
-    if paths.parents:
-        items = ((place, paths.opened(record)) for place, record in items)
-    if is_one_object or paths.parents:
-        items = chain.from_iterable(_column_rows(*item, reading) for item in items)
-    found = Records(items, fields)
+
+    def rows() -> Iterator[Item]:
+        for place, record in items:
+            record = paths.opened(record)
+            if is_one_object or paths.has_met_a_list:
+                yield from _column_rows(place, record, reading)
+            else:
+                yield place, record
+
+    found = Records(rows() if is_one_object or paths.parents else items, fields)
     for field in fields if paths.seen else ():
         names.find(field, list(paths.seen), "field")
     return found
@@ -87,7 +92,8 @@ class _Paths:
 
     def __init__(self, fields: list[str]) -> None:
         self.parents: dict[str, list[str]] = {}  # each with the fields that are inside it
-        self.seen: dict[str, Any] = {}
+        self.seen: dict[str, None] = {}  # every name, in order
+        self.has_met_a_list = False
         for field in fields:
             for stop in (index for index, char in enumerate(field) if char == "."):
                 self.parents.setdefault(folded(field[:stop]), []).append(field)
@@ -98,13 +104,16 @@ class _Paths:
         members = [(prefix + name, value) for name, value in record] if prefix else record
         inner: list[tuple[str, Any]] = []
         for name, value in members:
-            if isinstance(value, tuple) and folded(name) in self.parents:
+            self.seen[name] = None
+            if type(value) is tuple and folded(name) in self.parents:
                 inner += self.opened(value, f"{name}.")
-            elif isinstance(value, list) and folded(name) in self.parents:
+            elif type(value) is list and folded(name) in self.parents:
+                self.has_met_a_list = True
                 inner += self._gathered(value, name)
+        if not inner:
+            return tuple(members)
         own = dict(members)  # a name that itself has a dot comes before a path
-        self.seen |= own
-        return (*members, *(member for member in inner if member[0] not in own))
+        return (*members, *[member for member in inner if member[0] not in own])
 
     def _gathered(self, array: list[Any], name: str) -> Iterator[tuple[str, Gathered]]:
         objects = [

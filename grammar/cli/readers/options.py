@@ -38,7 +38,7 @@ class Reading:
     format: Suppress[Format] = ""
     date_order: Suppress[DateOrder] = ""
     # A grammar with such a "source", or with none, has the tokens of cells and JSON as they stood.
-    is_version_1: Suppress[bool] = False
+    verbatim: Suppress[bool] = False
 
     def check(self) -> None:
         if self.tokens not in (None, *get_args(Tokens)):

@@ -67,7 +67,7 @@ class _Builder:
 
     def __init__(self, file: File, reading: Reading) -> None:
         self._file, self._reading = file, reading
-        self._tokens = Tokens(file, verbatim=reading.is_version_1)
+        self._tokens = Tokens(file, verbatim=reading.verbatim)
 
     def ungrouped(self, rows: Iterator[_Row]) -> list[Named]:
         """Each list is a sequence. Single values together make one."""

@@ -63,7 +63,7 @@ def _index(name: str, header: Row) -> int:
 def _cell(cells: list[str], index: int | None, reading: Reading) -> str:
     if index is None or index >= len(cells):
         return ""
-    return cells[index] if reading.is_version_1 else unguard_formula(cells[index])
+    return cells[index] if reading.verbatim else unguard_formula(cells[index])
 
 
 def _records(file: File, text: str, separator: str, header: Row) -> Iterator[Row]:

@@ -13,6 +13,7 @@ from grammar.plumbing.numbers import is_number
 from grammar.render.quoting import clipped
 
 _REMEDY = "write every time like 2024-03-01 09:00"
+_NO_YEAR = " and no year"
 _MAX_LENGTH = 100
 # What a time leaves out is filled in from this. Its year is a leap year that no log has.
 _UNDATED = datetime(4, 1, 1)
@@ -23,6 +24,7 @@ _YEAR_LAST = re.compile(
 )
 # dateutil would turn the sign of UTC+2 around, as POSIX does. JavaScript adds the zone's long name.
 _AROUND_AN_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)|(?<=\d{4}) \([^()]*\)$", re.IGNORECASE)
+_WEB_SERVER_COLON = re.compile(r"(?<=/\d{4}):")  # as in 10/Oct/2000:13:55:36
 _PAST_MICROSECONDS = re.compile(r":\d\d[.,]\d{6}(\d+)")
 
 
@@ -54,12 +56,14 @@ def instants(file: File, places: Mapping[str, str], order: DateOrder) -> dict[st
         try:
             times[text] = _time(text, order)
         except ValueError as error:
-            raise ValueError(f"{_at(text, places)} {error}; {_REMEDY}") from None
+            raise ValueError(f"{_at(text, places)} {error}") from None
         kinds.setdefault(times[text].kind, text)
     if len(kinds) > 1:
         both = " and ".join(f"{_at(text, places)} {kind}" for kind, text in [*kinds.items()][:2])
         raise ValueError(f"{both}, so their order is ambiguous; write all in the same way")
-    for text in kinds.values():
+    for kind, text in kinds.items():
+        if kind.endswith(_NO_YEAR):
+            file.remark(f"sorted times such as {text!r} as if what they leave out were the same")
         if (date := _year_last(text)) and len(date["year"] or "") == 2:
             file.remark(f"read the last number of a date such as {date[0]!r} as its year")
     return times
@@ -69,13 +73,13 @@ def _time(text: str, order: DateOrder) -> _Time:
     if is_number(text):
         return _Time(timedelta(), "", "is a plain number")
     try:
-        time = datetime.fromisoformat(text)  # the usual form, a hundred times faster
+        time = datetime.fromisoformat(text)  # the usual form, for which dateutil is slow
         zone = ""
     except ValueError:
         time, zone = _spelt_time(text, order)
     kind = f"is in the zone {zone}" if zone else "has an offset" if time.tzinfo else "has no offset"
     if time.year == _UNDATED.year:
-        kind += " and no year"
+        kind += _NO_YEAR
     finer = _PAST_MICROSECONDS.search(text)
     since = time - _UNDATED.replace(tzinfo=time.tzinfo and UTC)
     return _Time(since, finer[1].rstrip("0") if finer else "", kind)
@@ -86,10 +90,12 @@ def _spelt_time(text: str, order: DateOrder) -> tuple[datetime, str]:
         return _parse(text, is_day_first=False)
     date = _year_last(text)
     if date and date["mark"] == "-" and len(date["year"] or "") == 2 and order != "month first":
-        raise ValueError("is ambiguous, since the year could come first or last")
+        raise ValueError(f"is ambiguous, since the year could come first or last; {_REMEDY}")
     time = _parse(text, is_day_first=order == "day first")
     if not order and time != _parse(text, is_day_first=True):
-        raise ValueError("is ambiguous, since no date shows whether the day or the month is first")
+        raise ValueError(
+            f"is ambiguous, since no date shows whether the day or the month is first; {_REMEDY}"
+        )
     return time
 
 
@@ -105,14 +111,14 @@ def _parse(text: str, *, is_day_first: bool) -> tuple[datetime, str]:
 
     if len(text) <= _MAX_LENGTH and re.search(r"\d", text):
         try:
-            plain = _AROUND_AN_OFFSET.sub("", text)
+            plain = _WEB_SERVER_COLON.sub(" ", _AROUND_AN_OFFSET.sub("", text))
             time = parser.parse(plain, default=_UNDATED, dayfirst=is_day_first, tzinfos=zone)
             time.utcoffset()  # refuses one of a day or more
         except (ValueError, ArithmeticError):
             pass
         else:
             return time, "".join(zones)
-    raise ValueError("is neither a number nor a time")
+    raise ValueError("is neither a number nor a time; write it like 1234.5 or 2024-03-01 09:00")
 
 
 def _year_last(text: str) -> re.Match[str] | None:
