@@ -23,7 +23,7 @@ __all__ = [
 Document = dict[str, Any]
 
 
-def version_of(document: Any, path: Path, newest: int) -> int:
+def version_of(document: Any, path: Path | str, newest: int) -> int:
     version = document.get("version") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
         raise InputError(f'{path} has no valid "version"; this release writes the number {newest}')
@@ -60,7 +60,7 @@ def write_rows(path: Path, header: Mapping[str, Any], key: str, rows: Any) -> No
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path | str) -> Iterator[None]:
     """Blame the file if its content cannot be put to use."""
     try:
         yield
@@ -70,7 +70,7 @@ def reading(path: Path) -> Iterator[None]:
         raise damaged(path, f"{type(error).__name__}: {error}") from error
 
 
-def damaged(path: Path, cause: str) -> InputError:
+def damaged(path: Path | str, cause: str) -> InputError:
     return InputError(
         f"{path} is damaged or belongs to another run ({' '.join(cause.split())}); "
         "restore it from a copy, or train again"

@@ -14,6 +14,7 @@ from agrl.envs.actions import Actions, as_action
 from agrl.errors import InputError, MissingExtraError
 from agrl.formats import parse_json, version_of, write_rows
 from agrl.macros.file import check_header, naming
+from grammar.plumbing.encoding import decode
 
 VERSION = 1
 IN_A_RUN = "rounds/{}/episodes.json"
@@ -155,7 +156,10 @@ def _from_path(path: Path) -> Recording:
 
 
 def _from_file(path: Path) -> Recording:
-    data = path.read_bytes()
+    try:
+        data = decode(path.read_bytes()).encode()
+    except UnicodeError:
+        raise InputError(f"{path} is not Unicode text; save it as JSON in UTF-8") from None
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         lines = enumerate(data.splitlines(), 1)
         document = [parse_json(line, f"{path}, line {n},") for n, line in lines if line.strip()]

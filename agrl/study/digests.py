@@ -62,16 +62,18 @@ def digest_of(folder: RunFolder) -> Digest:
 def add_digest(table: Path, digest: Digest) -> None:
     path = _beside(table)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
-        write_atomically(path, b"\n".join([*_lines(path), digest.model_dump_json().encode(), b""]))
+        lines = [*_lines(path).values(), digest.model_dump_json().encode()]
+        write_atomically(path, b"\n".join(lines) + b"\n")
 
 
 def read_digests(table: Path) -> list[Digest]:
     """Oldest first. A run that was done again has several."""
     path, digests = _beside(table), []
-    for line in _lines(path):
-        document = parse_json(line, path)
-        version_of(document, path, VERSION)
-        with reading(path):
+    for number, line in _lines(path).items():
+        place = f"{path}, line {number},"
+        document = parse_json(line, place)
+        version_of(document, place, VERSION)
+        with reading(place):
             digests.append(Digest.model_validate(document))
     return digests
 
@@ -80,9 +82,9 @@ def _beside(table: Path) -> Path:
     return table.resolve().with_suffix(".digests.jsonl")
 
 
-def _lines(path: Path) -> list[bytes]:
+def _lines(path: Path) -> dict[int, bytes]:
     lines = path.read_bytes().splitlines() if path.exists() else []
-    return [line for line in lines if line.strip()]
+    return {number: line for number, line in enumerate(lines, 1) if line.strip()}
 
 
 def _curve(events: list[Event], kind: str, key: str) -> Curve:

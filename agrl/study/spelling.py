@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from grammar.plumbing.encoding import decode
 from grammar.plumbing.numbers import read_number
-
-__all__ = ["decimal_marks", "decode", "measure_marks", "parse_number"]
 
 
 def parse_number(text: str, marks: str) -> float:

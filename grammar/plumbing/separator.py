@@ -2,12 +2,12 @@
 
 import io
 import re
-import unicodedata
-from functools import lru_cache
 from itertools import islice
 
+from grammar.plumbing.folding import folded
+
 # Stands in for the separator of a table with one column, whose cells may hold any of the others.
-NO_SEPARATOR = "\x1f"
+_NO_SEPARATOR = "\x1f"
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 1000
 _LINES_SAMPLED = 50
@@ -17,38 +17,35 @@ _AS_LETTERS = str.maketrans("'~\\\0", "xxxx")
 _HINT = re.compile(r'"?sep=([^\r\n" ])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
-@lru_cache(maxsize=4096)
-def folded(name: str) -> str:
-    """A name without its letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def find_separator(text: str, column: str) -> tuple[str, str]:
     """The separator of the table that has this column, and the text with Excel's hint blanked."""
     if hint := _HINT.match(text):
         return hint[1], "\n" + text[hint.end() :]
     import clevercsv  # it takes longer to import than most files take to read
 
-    lines = list(islice(filter(str.strip, io.StringIO(text, newline=None)), _LINES_SEARCHED))
-    # Titles are no part of the table, and only what sets the name off can be the separator.
-    headers = [line for line in lines if any(_has_cell(line, s, column) for s in _SEPARATORS)]
-    start = lines.index(headers[0]) if headers else 0
-    sample = "".join(lines[start : start + _LINES_SAMPLED])[:_CHARACTERS_SAMPLED]
-    possible = [
-        s
-        for s in _SEPARATORS
-        if any(line.count(s) > column.count(s) and _has_cell(line, s, column) for line in headers)
-    ]
-    dialect = clevercsv.Detector().detect(
-        sample.translate(_AS_LETTERS), possible if headers else _SEPARATORS
-    )
+    lines, possible = _from_the_header(text, column)
+    sample = "".join(lines[:_LINES_SAMPLED])[:_CHARACTERS_SAMPLED]
+    dialect = clevercsv.Detector().detect(sample.translate(_AS_LETTERS), possible)
     if dialect is None:
         raise ValueError(
             "it is unclear what separates the cells; say so in a first line such as sep=,"
         )
-    return dialect.delimiter or NO_SEPARATOR, text
+    return dialect.delimiter or _NO_SEPARATOR, text
 
 
-def _has_cell(line: str, separator: str, name: str) -> bool:
-    wanted, cells = (map(folded, text.replace('"', "").split(separator)) for text in (name, line))
-    return bool(name) and set(wanted).issubset(cells)
+def _from_the_header(text: str, column: str) -> tuple[list[str], list[str]]:
+    """The lines from the first that names the column, and the separators that set the name off.
+
+    Titles are no part of the table, and a comma among its values need not be a separator.
+    """
+    lines = list(islice(filter(str.strip, io.StringIO(text, newline=None)), _LINES_SEARCHED))
+    found = [(line, mark) for line in lines for mark in _SEPARATORS if _names(line, mark, column)]
+    if not found:
+        return lines, list(_SEPARATORS)
+    marks = {mark for line, mark in found if line.count(mark) > column.count(mark)}
+    return lines[lines.index(found[0][0]) :], sorted(marks)
+
+
+def _names(line: str, mark: str, column: str) -> bool:
+    wanted, cells = (map(folded, text.replace('"', "").split(mark)) for text in (column, line))
+    return bool(column) and set(wanted).issubset(cells)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agrl.errors import InputError, suggestion
-from agrl.study.spelling import decode
+from grammar.plumbing.encoding import decode
 
 VERSION = 1
 KEYS = ("env", "agent", "preset", "macros", "steps", "seed", "device", "torso", "demos")

@@ -8,7 +8,7 @@ from typing import Any
 from grammar.cli.readers import names
 from grammar.cli.readers.json_values import Item
 from grammar.cli.readers.options import Reading
-from grammar.plumbing.separator import folded
+from grammar.plumbing.folding import folded
 
 _Object = tuple[tuple[str, Any], ...]
 _Picker = Callable[[tuple[Any, ...]], tuple[Any, ...]]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from grammar.plumbing.separator import folded
+from grammar.plumbing.folding import folded
 
 _ROWS_SAMPLED = 200
 _MAX_CELL = 2**31 - 1

@@ -37,7 +37,8 @@ class Reading:
     # No flags: what a grammar's input turned out to be, for a new file that does not show it.
     format: Suppress[Format] = ""
     date_order: Suppress[DateOrder] = ""
-    # A grammar with such a "source", or with none, has the tokens of cells and JSON as they stood.
+    # For a grammar that the library saved, or whose "source" is of version 1. Its tokens may have
+    # spaces around them or an apostrophe before them, so those of a new file must keep theirs.
     verbatim: Suppress[bool] = False
 
     def check(self) -> None:

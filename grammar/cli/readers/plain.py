@@ -17,7 +17,7 @@ def read(file: File, reading: Reading) -> list[Named]:
     text = decode(file, reading.encoding)
     if reading.tokens in ("words", "lines"):
         text = without_lookalikes(file, text)
-    elif reading.per_line or reading.verbatim:
+    elif reading.per_line:
         text = text.removesuffix(DOS_END)
     if reading.tokens == "lines":
         return [Named("", [line.tokens for line in _filled(file, _lines(file, text))])]

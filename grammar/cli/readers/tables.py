@@ -9,8 +9,9 @@ from grammar.cli.readers.files import File
 from grammar.cli.readers.layout import Row, find_header, has_bare_quotes, rows
 from grammar.cli.readers.options import Reading
 from grammar.cli.readers.sequences import Named
+from grammar.plumbing.folding import folded
 from grammar.plumbing.formulas import unguard_formula
-from grammar.plumbing.separator import find_separator, folded
+from grammar.plumbing.separator import find_separator
 from grammar.render.quoting import counted
 
 

@@ -10,7 +10,7 @@ from grammar.cli.readers.decoding import decode_in_pieces, uniform
 from grammar.cli.readers.files import File
 from grammar.cli.readers.options import Reading
 from grammar.cli.readers.sequences import Named
-from grammar.plumbing.separator import folded
+from grammar.plumbing.folding import folded
 
 _NAME = "concept:name"
 _OF_THE_TRACE = "case:"  # as process-mining tools name a trace's attribute among an event's
