@@ -7,25 +7,30 @@ from statistics import fmean
 from typing import Annotated, NamedTuple
 
 import filelock
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from agrl.config.record import Record
 from agrl.formats import parse_json, reading, version_of, write_atomically
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import Event, read_metrics
 from agrl.study.identity import RunId
+from agrl.study.table import MAX_MEASURE
 
 VERSION = 1
 _TRAINING_BINS = 20
 
-Curve = list[tuple[int, float]]  # values by step
+# Bounded, so that a report can draw them.
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+_Score = Annotated[float, Field(gt=-MAX_MEASURE, lt=MAX_MEASURE)]
+_Rate = Annotated[float, Field(ge=0, le=1)]
+Curve = list[tuple[_Count, _Score]]  # values by step
 
 
 class Move(NamedTuple):
     name: str
-    length: int
-    chosen: PositiveInt
-    abandoned: int
+    length: _Count
+    chosen: Annotated[_Count, Field(gt=0)]
+    abandoned: _Count
 
 
 class Digest(Record):
@@ -33,7 +38,7 @@ class Digest(Record):
     run: RunId
     score: float
     evaluations: Curve = Field(default_factory=list)
-    successes: list[tuple[int, Annotated[float, Field(ge=0, le=1)]]] = Field(default_factory=list)
+    successes: list[tuple[_Count, _Rate]] = Field(default_factory=list)
     training: Curve = Field(default_factory=list)
     moves: list[Move] = Field(default_factory=list)  # those that the final evaluation chose
 

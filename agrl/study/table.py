@@ -20,6 +20,7 @@ from grammar.plumbing.formulas import guard_formula, unguard_formula
 from grammar.plumbing.separator import find_separator
 
 VERSION = 1
+MAX_MEASURE = 1e100  # a report squares and draws these, and floats end near 1e308
 
 _REQUIRED = ("version", *RunId._fields, "score")
 _COUNTS = ("version", "seed", "steps", "n_macros", "max_frames", "capped_episodes")
@@ -213,6 +214,8 @@ def _check_number(key: str, cell: str, marks: str) -> float:
         raise ValueError(f"{error}; write it like {0.25 if key in _RATES else 1234.5}") from None
     if key in _RATES and not 0 <= value <= 1:
         raise ValueError("is not between 0 and 1; write 25% as 0.25")
+    if abs(value) >= MAX_MEASURE:
+        raise ValueError("is too large to be a result; correct it")
     if key in _MEASURES:
         return value
     if value < 0 or not value.is_integer():

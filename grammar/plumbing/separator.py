@@ -11,9 +11,10 @@ _NO_SEPARATOR = "\x1f"
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 1000
 _LINES_SAMPLED = 50
-_CHARACTERS_SAMPLED = 50_000
-# clevercsv would weigh these as quotes and escapes, which they are not here. It refuses a NUL.
-_AS_LETTERS = str.maketrans("'~\\\0", "xxxx")
+_CHARACTERS_SAMPLED = 5000
+# clevercsv is shown only the table's shape. It would take apostrophes for quotes and backslashes
+# for escapes, and its patterns for the types of cells can take minutes on a long one.
+_CONTENT = re.compile(f'[^{_SEPARATORS}"\n]+')
 _HINT = re.compile(r'"?sep=([^\r\n" ])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
@@ -24,8 +25,8 @@ def find_separator(text: str, column: str) -> tuple[str, str]:
     import clevercsv  # it takes longer to import than most files take to read
 
     lines, possible = _from_the_header(text, column)
-    sample = "".join(lines[:_LINES_SAMPLED])[:_CHARACTERS_SAMPLED]
-    dialect = clevercsv.Detector().detect(sample.translate(_AS_LETTERS), possible)
+    sample = _CONTENT.sub("x", "".join(lines[:_LINES_SAMPLED]))[:_CHARACTERS_SAMPLED]
+    dialect = clevercsv.Detector().detect(sample, possible)
     if dialect is None:
         raise ValueError(
             "it is unclear what separates the cells; say so in a first line such as sep=,"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from grammar.cli import main
+from grammar.cli import main, readers
+from grammar.cli.readers.options import Reading
 
 
 class Result(NamedTuple):
@@ -52,3 +53,16 @@ def induce(run, tmp_path):
         return run("induce", name, *flags, "--json", "--output", "g.json")
 
     return induce_file
+
+
+@pytest.fixture
+def sequences(tmp_path, monkeypatch):
+    """One file's sequences by name. It skips the command's parser, which takes most of the time."""
+    monkeypatch.chdir(tmp_path)
+
+    def read_file(name, content, **flags):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        found = readers.read([name], Reading(**flags))
+        return dict(zip(found.names, found.sequences, strict=True))
+
+    return read_file

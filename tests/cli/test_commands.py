@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import handmade
@@ -141,11 +142,49 @@ def test_a_deep_grammar(run):
 
 
 @pytest.mark.parametrize(
-    "source", [{}, {"names": [1]}, {"names": ["a"], "tokens": []}, {"names": ["a"], "by": 1}]
+    "source",
+    [
+        {},
+        {"names": [1]},
+        {"names": ["a"], "tokens": []},
+        {"names": ["a"], "by": 1},
+        {"names": ["a"], "format": "pdf"},
+        {"names": ["a"], "version": "2"},
+    ],
 )
 def test_a_damaged_source(run, source):
     Path("g.json").write_text(json.dumps({**handmade.ladder(2), "source": source}))
     assert '"source" is damaged' in run("expand", "g.json").refusal
+
+
+def test_a_source_of_a_newer_version(run):
+    source = {"version": 3, "names": ["a"]}
+    Path("g.json").write_text(json.dumps({**handmade.ladder(2), "source": source}))
+    assert "upgrade action-grammar" in run("expand", "g.json").refusal
+
+
+@pytest.mark.parametrize(
+    ("flag", "tokens", "new"),
+    [
+        ("field", ["a ", "a"], '{"t": ["a ", "a"]}'),
+        ("column", ["'=1", "=1"], "t\n'=1\n=1\n"),
+        ("column", ["=1", "a"], "t\n'=1\na\n"),
+    ],
+)
+def test_a_source_of_version_1_still_finds_its_tokens(run, flag, tokens, new):
+    saved = {"format": "action-grammar", "version": 1, "kind": "list", "tokens": tokens}
+    saved |= {"rules": [[0, 1]], "starts": [[2, 2]], "source": {"names": ["f"], flag: "t"}}
+    Path("g.json").write_text(json.dumps(saved))
+    assert run("encode", "g.json", "-", stdin=new.encode()).text == "R0\n"
+
+
+def test_expand_writes_no_formula_and_its_table_is_read_back(run, induce, sequences):
+    induce("f", "c,=t\n@a,=1+1\n@a,-1.5\n@a,+x\n@a,''=1\n@a,'a\n", "--column", "=t", "--by", "c")
+    written = run("expand", "g.json").text
+    assert written == "c,'=t\n'@a,'=1+1\n'@a,-1.5\n'@a,'+x\n'@a,''=1\n'@a,'a\n"
+    tokens = ["=1+1", "-1.5", "+x", "'=1", "'a"]
+    assert sequences("f", written, column="=t", by="c") == {"@a": tokens}
+    assert grammar.load("g.json").expand() == tokens
 
 
 @pytest.mark.parametrize(
@@ -269,9 +308,30 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_is_quiet(tmp_path, terminal):
     assert b"Traceback" not in read_until(b"over")
 
 
+INTERRUPTED_SCRIPT = """
+import pkgutil, sys
+class Interrupter:
+    def find_spec(name, *_):
+        if name == "numpy":
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupter)
+sys.exit(pkgutil.resolve_name(sys.argv.pop())())
+"""
+
+
+@pytest.mark.parametrize("script", ["grammar", "agrl"])
+def test_ctrl_c_during_the_imports_is_quiet(script):
+    root = Path(__file__).parents[2]
+    entry = tomllib.loads((root / "pyproject.toml").read_text())["project"]["scripts"][script]
+    command = [sys.executable, "-c", INTERRUPTED_SCRIPT, entry]
+    result = subprocess.run(command, cwd=root, capture_output=True)
+    assert (result.returncode, result.stderr) == (130, b"")
+
+
 def test_the_library_imports_nothing_of_the_command_line():
-    check = "import grammar, sys; print({'rich', 'tyro', 'grammar.cli'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+    check = "from grammar import *; import sys; print({*sys.modules} & set(sys.argv))"
+    command = [sys.executable, "-c", check, "rich", "tyro", "chardet", "grammar.cli"]
+    assert subprocess.check_output(command, text=True) == "set()\n"
 
 
 def test_an_output_cannot_replace_the_file_that_is_printed_to(tmp_path):

@@ -1,5 +1,6 @@
 import gzip
 import io
+import time
 
 import numpy as np
 import pytest
@@ -257,3 +258,62 @@ def test_windows_1252_with_a_pair_that_happens_to_be_utf_8(induce):
 
 def test_unmarked_utf_16_that_passes_for_utf_8_gets_a_remark(induce):
     assert "give --encoding" in induce("t.txt", "\u043c\u0438\u0440".encode("utf-16-le")).errors
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_value_that_is_the_name_of_its_column_is_no_header(sequences, separator):
+    table = ",word\n0,the\n1,last\n2,\n3,word\n4,is\n5,this".replace(",", separator)
+    assert sequences("f", table, column="word") == {"f": ["the", "last", "word", "is", "this"]}
+
+
+def test_commas_in_names_and_numbers_are_not_the_separator(sequences):
+    table = "Cost, net;step\n1,5;a, b\n2,25;c, d\n"
+    assert sequences("f", table, column="step") == {"f": ["a, b", "c, d"]}
+    assert sequences("f", table, column="Cost, net") == {"f": ["1,5", "2,25"]}
+
+
+def test_a_separator_that_is_unclear_can_be_declared(sequences):
+    with pytest.raises(ValueError, match="unclear what separates the cells"):
+        sequences("f", "s,t;s\na,b;c\n", column="s")
+    assert sequences("f", "sep=;\ns,t;s\na,b;c\n", column="s") == {"f": ["c"]}
+
+
+def test_a_long_cell_does_not_hold_up_the_search_for_the_separator(sequences):
+    start = time.process_time()
+    with pytest.raises(ValueError, match="line 2 has a stray or unclosed quote"):
+        sequences("f", 's,t\n"' + "a." * 20_000 + '"x,"\n', column="s")
+    assert time.process_time() - start < 5
+
+
+def test_windows_1252_with_hardly_a_letter(sequences):
+    assert sequences("f", "x°\n".encode("cp1252")) == {"f": "x°\n"}
+
+
+def test_the_dos_end_of_file_is_a_character_and_no_word(sequences):
+    assert sequences("f", "ab\x1a", tokens="chars") == {"f": "ab\x1a"}
+    assert sequences("f", "ab\n\x1a", tokens="words") == {"f": ["ab"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("f.xlsx", b"PK\3\4\0\1", "export it as CSV"),
+        ("f", b"PK\3\4\0\1xl/workbook.xml", "export it as CSV"),
+        ("f.parquet", b"PAR1\x15\0\1PAR1", "pandas.read_parquet"),
+        ("f", b"PAR1\x15\0\1PAR1", "pandas.read_parquet"),
+    ],
+)
+def test_a_binary_table_is_mined_only_on_request(sequences, name, content, advice):
+    with pytest.raises(ValueError, match=f"{advice}.*--tokens bytes"):
+        sequences(name, content)
+    assert sequences(name, content, tokens="bytes") == {name: content}
+
+
+def test_text_under_the_name_of_a_workbook(sequences):
+    assert sequences("f.xls", LOG, column="Activity", by="Case ID") == CASES
+
+
+@pytest.mark.filterwarnings("ignore:Custom dtypes")
+def test_an_array_of_string_dtype(sequences):
+    with pytest.raises(ValueError, match="StringDType as a pickle"):
+        sequences("f.npy", npy(np.array(["a"], np.dtypes.StringDType())))

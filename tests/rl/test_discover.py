@@ -129,6 +129,11 @@ def test_a_malformed_file_is_refused_with_the_place(name, text, message, tmp_pat
         agrl.discover(tmp_path / name)
 
 
+def test_lines_that_powershell_wrote(tmp_path):
+    (tmp_path / "a.jsonl").write_text(f"{LOW}\r\n{HIGH}\r\n", encoding="utf-16")
+    assert agrl.discover(tmp_path / "a.jsonl") == agrl.discover([LOW, HIGH])
+
+
 def test_a_name_is_one_action_in_any_letter_case(tmp_path):
     (tmp_path / "a.json").write_text('[["Up", "fire", "UP", " Fire"]]')
     assert agrl.discover(tmp_path / "a.json", mdl=False) == [("Up", "fire")]

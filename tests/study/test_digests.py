@@ -63,10 +63,12 @@ def test_a_row_never_gets_the_curves_of_an_earlier_try(table):
         ("[[5000,10.0]]", "[[5000,NaN]]", "damaged"),
         ('"successes":[]', '"successes":[[1,2]]', "damaged"),
         (",2,10,1]", ",2,0,1]", "damaged"),
+        ("[[5000,10.0]]", f"[[{10**30},10.0]]", "damaged"),
+        ("[[5000,10.0]]", "[[1,1e308],[2,-1e308]]", "damaged"),
         ("]]}", "]", "not valid JSON"),
     ],
 )
 def test_a_damaged_file_is_named(table, old, new, message):
-    table.with_suffix(".digests.jsonl").write_text(VERSION_1.replace(old, new))
-    with pytest.raises(InputError, match=f"digests.jsonl.*{message}"):
+    table.with_suffix(".digests.jsonl").write_text("\n" + VERSION_1.replace(old, new))
+    with pytest.raises(InputError, match=f"digests.jsonl, line 2, .*{message}"):
         load_runs([table])

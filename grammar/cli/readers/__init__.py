@@ -12,6 +12,7 @@ from grammar.cli.readers.options import DateOrder, Reading
 from grammar.cli.readers.sequences import Named
 from grammar.cli.terminal import say, working
 from grammar.plumbing.encoding import find_encoding
+from grammar.plumbing.formulas import unguard_formula
 
 
 class Input(NamedTuple):
@@ -68,10 +69,12 @@ def read(paths: Sequence[str], reading: Reading) -> Input:
 
 def read_like(path: str, reading: Reading, known: Sequence[Hashable]) -> Input:
     """Read a file for a grammar. Where its flags leave the tokens open, its `known` ones decide."""
+    words = [token for token in known if isinstance(token, str)]
+    if reading.column and all(word == unguard_formula(word) for word in words):
+        reading = replace(reading, verbatim=False)  # so that what `expand` wrote is read back
     with working("Reading"):
         source = _open(path, reading)
         if source.reader is plain.read and not reading.tokens:
-            words = [token for token in known if isinstance(token, str)]
             if len(words) < len(known) or source.file.head.lstrip().startswith(b"["):
                 source.reader = records.read
             else:

@@ -9,6 +9,7 @@ from grammar.cli.readers import names
 from grammar.cli.readers.json_values import Item
 from grammar.cli.readers.options import Reading
 from grammar.plumbing.folding import folded
+from grammar.storage.tokens import MAX_NESTING
 
 _Object = tuple[tuple[str, Any], ...]
 _Picker = Callable[[tuple[Any, ...]], tuple[Any, ...]]
@@ -95,6 +96,8 @@ class _Paths:
         self.seen: dict[str, None] = {}  # every name, in order
         self.has_met_a_list = False
         for field in fields:
+            if field.count(".") >= MAX_NESTING:
+                raise ValueError(f"a path has more than {MAX_NESTING} parts; flatten the JSON")
             for stop in (index for index, char in enumerate(field) if char == "."):
                 self.parents.setdefault(folded(field[:stop]), []).append(field)
 

@@ -114,6 +114,10 @@ def _traces(file: File, encoding: str) -> Iterator[_Trace]:
         raise ValueError(
             f"this is not valid XML ({error}); get a whole copy, or give its --encoding"
         ) from None
+    except ValueError as error:
+        if str(error).startswith("multi-byte"):  # expat knows no Shift JIS, GBK or the like
+            raise ValueError("its encoding is not read from the XML; give its --encoding") from None
+        raise
     yield from collector.take()
 
 
