@@ -227,6 +227,35 @@ def test_fuzzed_files_are_read_or_clearly_refused(run, induce, seed, data):
         assert sum(map(len, read(result).values())) == result.json["tokens"]
 
 
+XES = (
+    b'<log><trace><event><string key="concept:name" value="a"/>'
+    b'<date key="t" value="2024-03-01T10:00+01:00"/></event></trace></log>'
+)
+STRUCTURED_SEEDS = [
+    ("f.xes", XES, {"order_by": "t"}),
+    ("f.fasta", b">a b\nACGT\n>c\nac\n", {}),
+    ("f", b"s;t\na;3/14/24 1:00 PM\nb;1 March 2024\n", {"column": "s", "order_by": "t"}),
+    ("f", b'{"m": [{"s": 1, "t": 2.5}, {"s": true, "t": 1}]}', {"field": "m.s", "order_by": "m.t"}),
+    ("f", b'{"s": {"0": "a", "1": "b"}, "c": {"0": 1, "1": 2}}', {"field": "s", "by": "c"}),
+]
+
+
+@settings(max_examples=200, suppress_health_check=list(HealthCheck))
+@given(st.sampled_from(STRUCTURED_SEEDS), st.integers(0, 200), st.integers(0, 3), scraps)
+def test_fuzzed_logs_are_read_or_clearly_refused(sequences, seed, at, n_removed, scrap):
+    name, content, flags = seed
+    at %= len(content)
+    try:
+        found = sequences(name, content[:at] + scrap + content[at + n_removed :], **flags)
+    except ValueError as error:
+        refusal = str(error)
+    else:
+        assert grammar.induce_many(found.values()).expand(0) == next(iter(found.values()))
+        return
+    assert refusal.startswith(f"{name}: ")
+    assert "; " in refusal
+
+
 def test_quotes_in_a_tagged_corpus_swallow_no_rows(induce):
     result = induce("t.tsv", 'word\ttag\n"\tP\ngo\tV\n"\tP\n"a" b\tN\n', "--column", "word")
     assert read(result) == {"t.tsv": ['"', "go", '"', '"a" b']}
