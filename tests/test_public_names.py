@@ -78,7 +78,7 @@ def test_signatures(function, expected):
             grammar_command,
             "induce",
             "by column dot encoding field html json k label max-length max-rules mdl method "
-            "output per-line table tokens",
+            "order-by output per-line table tokens",
         ),
         (grammar_command, "show", ""),
         (grammar_command, "expand", ""),

@@ -123,7 +123,8 @@ class _Builder:
         return str(token) if type(token) in (str, int) else json.dumps(token)
 
     def _append(self, sequence: Named, value: Any, time: Any, place: str) -> bool:
-        if (token := self._tokens.seen(value)) is None:
+        token: Hashable = self._tokens.seen(value)
+        if token is None:
             if self._reading.field and self._is_left_out(value, place, self._reading.field):
                 return False
             token = self._tokens.one(value, place)
