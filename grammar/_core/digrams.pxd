@@ -1,56 +1,92 @@
-# Sequitur's digram index: linear probing, with deletion by shifting back so that constant churn
-# leaves no tombstones. An entry holds a digram's hash and not its two symbols, which keeps it to
-# 8 bytes; the caller confirms a hit in the node, which it is about to visit anyway.
+# Sequitur's digram index. Most look-ups fail, so a bucket's summary answers them alone: one word,
+# with a byte of each entry's hash. The summaries stay in the cache long after the entries have
+# outgrown it, and comparing all their bytes at once leaves the processor little to mispredict.
+#
+# An entry is the node where a digram starts, and the caller confirms a hit there.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-cdef struct Entry:
-    uint32_t tag  # 0 in an empty slot
-    int32_t node
+cdef enum:
+    BUCKET = 8  # bytes in a summary. The highest counts the entries that had to go further on
+    PASSED_SHIFT = 56
+    MAX_PASSED = 255  # a count that gets here stays
+    MAX_LOAD = 5  # entries a bucket
 
 cdef struct Table:
-    Entry* entries
+    uint64_t* summaries  # a byte is 0 for an empty slot
+    int32_t* entries
     uint32_t mask
     int shift
     Py_ssize_t size
 
 
 cdef inline uint32_t tag_of(int32_t left, int32_t right) noexcept nogil:
-    cdef uint64_t mixed = (
+    """A hash whose lowest byte, the one for the summary, is not 0."""
+    cdef uint32_t tag = (
         <uint32_t>left * 0x9E3779B97F4A7C15ULL + <uint32_t>right * 0xC2B2AE3D27D4EB4FULL
-    )
-    return <uint32_t>(mixed >> 32) | 1
+    ) >> 32
+    return tag + ((tag & 0xFF) == 0)
 
 
 cdef inline uint32_t home_of(const Table* table, uint32_t tag) noexcept nogil:
     return tag >> table.shift
 
 
-cdef inline uint32_t after(const Table* table, uint32_t slot) noexcept nogil:
-    return (slot + 1) & table.mask
+cdef inline uint32_t after(const Table* table, uint32_t bucket) noexcept nogil:
+    return (bucket + 1) & table.mask
+
+
+cdef inline uint64_t slots_like(const Table* table, uint32_t bucket, uint32_t tag) noexcept nogil:
+    """A set of slots, as the top bits of their bytes. Tag 0 gives the empty ones."""
+    cdef uint64_t differences = table.summaries[bucket] ^ (tag & 0xFF) * 0x0101010101010101ULL
+    cdef uint64_t low = 0x7F7F7F7F7F7F7F7FULL
+    # Adding `low` carries into a byte's top bit unless the rest of the byte is 0.
+    return ~((differences & low) + low | differences) & 0x0080808080808080ULL
+
+
+cdef inline uint64_t first_of(uint64_t slots) noexcept nogil:
+    """The lowest slot's number: its bit, as a factor, shifts that byte of a table to the top."""
+    return ((slots & ~(slots - 1)) >> 7) * 0x0001020304050607ULL >> 56
+
+
+cdef inline int32_t* entry_at(const Table* table, uint32_t bucket, uint64_t slots) noexcept nogil:
+    """The entry in the first of the slots."""
+    return &table.entries[<uint64_t>bucket * BUCKET + first_of(slots)]
+
+
+cdef inline uint32_t n_passed(const Table* table, uint32_t bucket) noexcept nogil:
+    return table.summaries[bucket] >> PASSED_SHIFT
+
+
+cdef inline bint may_hold(const Table* table, uint32_t tag) noexcept nogil:
+    cdef uint32_t home = home_of(table, tag)
+    return slots_like(table, home, tag) or n_passed(table, home)
 
 
 cdef inline void insert(Table* table, uint32_t tag, int32_t node) noexcept nogil:
-    cdef uint32_t slot = home_of(table, tag)
-    while table.entries[slot].tag:
-        slot = after(table, slot)
-    table.entries[slot] = Entry(tag, node)
+    cdef uint32_t bucket = home_of(table, tag)
+    while not slots_like(table, bucket, 0):
+        if n_passed(table, bucket) < MAX_PASSED:
+            table.summaries[bucket] += 1ULL << PASSED_SHIFT
+        bucket = after(table, bucket)
+    cdef uint64_t empty = slots_like(table, bucket, 0)
+    entry_at(table, bucket, empty)[0] = node
+    table.summaries[bucket] |= <uint64_t>(tag & 0xFF) << 8 * first_of(empty)
     table.size += 1
 
 
 cdef inline void remove(Table* table, uint32_t tag, int32_t node) noexcept nogil:
     """Delete an entry that is known to be there."""
-    cdef uint32_t hole = home_of(table, tag)
-    cdef uint32_t slot, displacement
-    while table.entries[hole].node != node:
-        hole = after(table, hole)
-    slot = after(table, hole)
-    # No entry may be cut off from its home by an empty slot.
-    while table.entries[slot].tag:
-        displacement = (slot - home_of(table, table.entries[slot].tag)) & table.mask
-        if displacement >= (slot - hole) & table.mask:
-            table.entries[hole] = table.entries[slot]
-            hole = slot
-        slot = after(table, slot)
-    table.entries[hole].tag = 0
+    cdef uint32_t bucket = home_of(table, tag)
+    cdef uint64_t slots
     table.size -= 1
+    while True:
+        slots = slots_like(table, bucket, tag)
+        while slots:
+            if entry_at(table, bucket, slots)[0] == node:
+                table.summaries[bucket] &= ~(0xFFULL << 8 * first_of(slots))
+                return
+            slots &= slots - 1
+        if n_passed(table, bucket) < MAX_PASSED:
+            table.summaries[bucket] -= 1ULL << PASSED_SHIFT
+        bucket = after(table, bucket)

@@ -10,7 +10,20 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from .buffers cimport NONE, Vector, push, tick
-from .digrams cimport Entry, Table, after, home_of, insert, remove, tag_of
+from .digrams cimport (
+    BUCKET,
+    MAX_LOAD,
+    Table,
+    after,
+    entry_at,
+    home_of,
+    insert,
+    may_hold,
+    n_passed,
+    remove,
+    slots_like,
+    tag_of,
+)
 
 from .bodies import Bodies
 
@@ -18,6 +31,7 @@ from .bodies import Bodies
 cdef enum:
     GUARD = 0x7FFFFFFF      # closes the ring of a rule's body
     SEPARATOR = 0x7FFFFFFE  # ends a sequence; it and GUARD are part of no digram
+    NOTHING = 0x7FFFFFFD    # no symbol at all; never in a node
 
 cdef enum:
     START = 0  # the node that closes the ring of all sequences
@@ -34,11 +48,20 @@ cdef struct Node:
     # In a guard, the number of nodes that name its rule.
     uint32_t tag
 
+# Most repeats are the whole body of a rule. A shortcut remembers one, so that reducing it again
+# takes one read and visits no node. It is made once the rule has a third use and `left` a use
+# outside the rule. Neither can then be left with one use, so the body stays and it holds for good.
+cdef struct Shortcut:
+    int32_t left
+    int32_t right
+    int32_t rule  # 0 where there is none
+
 cdef struct State:
     Node* nodes
     int32_t n_nodes  # ever handed out
     int32_t free     # released nodes, chained by `next`
     Table index
+    Shortcut* shortcuts  # the latest for each bucket of the index
 
 
 cdef inline void link(State* s, int32_t left, int32_t right) noexcept nogil:
@@ -72,23 +95,29 @@ cdef inline int32_t next_symbol(State* s, int32_t node) noexcept nogil:
     return s.nodes[s.nodes[node].next].symbol
 
 
-cdef inline Entry* find(State* s, int32_t left, int32_t right, uint32_t tag) noexcept nogil:
-    """The digram's entry, or the empty one where it belongs."""
-    cdef uint32_t slot = home_of(&s.index, tag)
-    cdef Entry* entry = &s.index.entries[slot]
-    while entry.tag:
-        if entry.tag == tag:
-            if s.nodes[entry.node].symbol == left and next_symbol(s, entry.node) == right:
-                break
-        slot = after(&s.index, slot)
-        entry = &s.index.entries[slot]
-    return entry
+cdef inline int32_t* find(State* s, int32_t left, int32_t right, uint32_t tag) noexcept nogil:
+    """The digram's entry, or NULL."""
+    cdef uint32_t home = home_of(&s.index, tag), bucket = home
+    cdef uint64_t slots
+    cdef int32_t* entry
+    while True:
+        slots = slots_like(&s.index, bucket, tag)
+        while slots:
+            entry = entry_at(&s.index, bucket, slots)
+            if s.nodes[entry[0]].symbol == left and next_symbol(s, entry[0]) == right:
+                return entry
+            slots &= slots - 1
+        if not n_passed(&s.index, bucket) or after(&s.index, bucket) == home:
+            return NULL
+        bucket = after(&s.index, bucket)
 
 
-cdef inline void fill(State* s, Entry* entry, uint32_t tag, int32_t node) noexcept nogil:
-    entry[0] = Entry(tag, node)
-    s.index.size += 1
-    s.nodes[node].tag = tag
+cdef inline Shortcut* shortcut_at(State* s, uint32_t tag) noexcept nogil:
+    return &s.shortcuts[home_of(&s.index, tag)]
+
+
+cdef inline bint reduces(const Shortcut* shortcut, int32_t left, int32_t right) noexcept nogil:
+    return shortcut.left == left and shortcut.right == right and shortcut.rule
 
 
 cdef inline void index(State* s, int32_t node) noexcept nogil:
@@ -97,11 +126,13 @@ cdef inline void index(State* s, int32_t node) noexcept nogil:
     if left >= SEPARATOR or right >= SEPARATOR:
         return
     cdef uint32_t tag = tag_of(left, right)
-    cdef Entry* entry = find(s, left, right, tag)
-    if entry.tag:
-        s.nodes[entry.node].tag = 0
-        s.index.size -= 1
-    fill(s, entry, tag, node)
+    cdef int32_t* entry = find(s, left, right, tag)
+    if entry:
+        s.nodes[entry[0]].tag = 0
+        entry[0] = node
+    else:
+        insert(&s.index, tag, node)
+    s.nodes[node].tag = tag
 
 
 cdef inline void unindex(State* s, int32_t node) noexcept nogil:
@@ -193,34 +224,72 @@ cdef int32_t make_rule(State* s, int32_t first) noexcept nogil:
     return ~guard
 
 
-cdef inline void feed(State* s, int32_t symbol) noexcept nogil:
+cdef inline int32_t reduce(State* s, int32_t symbol) noexcept nogil:
+    """Take in a symbol. Return what it becomes if that is still to `settle`, else NOTHING."""
     cdef int32_t last, left, match, guard
     cdef uint32_t tag
-    cdef Entry* entry
+    cdef Shortcut* shortcut
+    cdef int32_t* entry
     # Both invariants hold for what is linked; only `last` with `symbol` may be a repeat.
     while True:
         last = s.nodes[START].prev
         left = s.nodes[last].symbol
         if left == SEPARATOR:
-            break
+            return symbol
         tag = tag_of(left, symbol)
-        entry = find(s, left, symbol, tag)
-        if not entry.tag:
-            fill(s, entry, tag, last)
-            break
-        match = entry.node
-        if s.nodes[match].next == last:  # the two overlap
-            break
-        drop_last(s, symbol)
-        guard = s.nodes[match].prev
-        if guard != s.nodes[s.nodes[match].next].next or guard == START:
-            # The rule is new, so no digram that holds it can be a repeat.
-            index(s, append(s, make_rule(s, match)))
-            return
-        if is_used_once(s, left):
-            dissolve_first(s, guard)
+        if not may_hold(&s.index, tag):
+            return symbol
+        shortcut = shortcut_at(s, tag)
+        if reduces(shortcut, left, symbol):
+            guard = ~shortcut.rule
+            drop_last(s, symbol)
+        else:
+            entry = find(s, left, symbol, tag)
+            if not entry:
+                return symbol
+            match = entry[0]
+            if s.nodes[match].next == last:  # the two overlap
+                append(s, symbol)
+                return NOTHING
+            drop_last(s, symbol)
+            guard = s.nodes[match].prev
+            if guard != s.nodes[s.nodes[match].next].next or guard == START:
+                # The rule is new, so no digram that holds it can be a repeat.
+                index(s, append(s, make_rule(s, match)))
+                return NOTHING
+            if is_used_once(s, left):
+                dissolve_first(s, guard)
+            else:
+                shortcut[0] = Shortcut(left, symbol, ~guard)
         symbol = ~guard
-    append(s, symbol)
+
+
+cdef inline void settle(State* s, int32_t symbol) noexcept nogil:
+    """Append a symbol that forms no repeat with the last one."""
+    cdef int32_t last = append(s, symbol)
+    if s.nodes[last].symbol != SEPARATOR:
+        s.nodes[last].tag = tag_of(s.nodes[last].symbol, symbol)
+        insert(&s.index, s.nodes[last].tag, last)
+
+
+cdef void feed(State* s, const int32_t* codes, Py_ssize_t n_codes) noexcept nogil:
+    """Take in tokens. Most only lengthen the newest symbol, so that is held back, with no node."""
+    cdef int32_t held = NOTHING, symbol, last
+    cdef Shortcut* shortcut
+    cdef Py_ssize_t i
+    for i in range(n_codes):
+        symbol = codes[i]
+        if held != NOTHING:
+            shortcut = shortcut_at(s, tag_of(held, symbol))
+            last = s.nodes[s.nodes[START].prev].symbol
+            # A run needs the care that `drop_last` takes.
+            if reduces(shortcut, held, symbol) and last != held and last != symbol:
+                symbol = shortcut.rule
+            else:
+                settle(s, held)
+        held = reduce(s, symbol)
+    if held != NOTHING:
+        settle(s, held)
 
 
 @cython.final
@@ -238,7 +307,7 @@ cdef class Builder:
         self.state.free = NONE
         self.node_memory = np.empty(0, np.uint64)
         self._grow_nodes(512)
-        self._grow_index(10)
+        self._grow_index(7)
         link(&self.state, new_node(&self.state, SEPARATOR), START)
 
     def extend(self, const int32_t[::1] codes):
@@ -297,7 +366,7 @@ cdef class Builder:
             self._make_room(stop - start)
             for i in range(start, stop):
                 highest = max(highest, codes[i])
-                feed(&self.state, codes[i])
+            feed(&self.state, &codes[start], stop - start)
             self.n_terminals = highest + 1
             self.n_fed += stop - start
             tick(work, stop - start)
@@ -329,8 +398,8 @@ cdef class Builder:
         cdef int bits = 32 - self.state.index.shift
         if n_nodes > self.node_capacity:
             self._grow_nodes(n_nodes + n_nodes // 4)
-        if 2 * n_entries > 1LL << bits:
-            while 2 * n_entries > 1LL << bits:
+        if n_entries > <Py_ssize_t>MAX_LOAD << bits:
+            while n_entries > <Py_ssize_t>MAX_LOAD << bits:
                 bits += 1
             self._grow_index(bits)
         return 0
@@ -344,16 +413,20 @@ cdef class Builder:
         return 0
 
     cdef int _grow_index(self, int bits) except -1 with gil:
-        cdef uint64_t[::1] memory = np.zeros(1LL << bits, np.uint64)
-        cdef Table larger = Table(<Entry*>&memory[0], (1LL << bits) - 1, 32 - bits, 0)
-        cdef Entry* entries = self.state.index.entries
-        cdef Py_ssize_t slot, work = 0
-        if self.state.index.size:
-            with nogil:
-                for slot in range(self.index_memory.shape[0]):
-                    if entries[slot].tag:
-                        insert(&larger, entries[slot].tag, entries[slot].node)
-                        tick(&work, 1)
+        cdef Py_ssize_t n_buckets = 1LL << bits, node, work = 0
+        cdef Py_ssize_t width = sizeof(uint64_t) + BUCKET * sizeof(int32_t) + sizeof(Shortcut)
+        # One array for the three parts, since a call on a short input pays for each.
+        cdef uint64_t[::1] memory = np.zeros(n_buckets * width // sizeof(uint64_t), np.uint64)
+        cdef Table larger = Table(
+            &memory[0], <int32_t*>&memory[n_buckets], n_buckets - 1, 32 - bits, 0
+        )
+        cdef Node* nodes = self.state.nodes
+        with nogil:
+            for node in range(self.state.n_nodes):
+                if nodes[node].tag and nodes[node].symbol != GUARD:
+                    insert(&larger, nodes[node].tag, node)
+                tick(&work, 1)
         self.index_memory = memory
         self.state.index = larger
+        self.state.shortcuts = <Shortcut*>(larger.entries + n_buckets * BUCKET)
         return 0

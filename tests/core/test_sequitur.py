@@ -51,6 +51,22 @@ def test_agreement_holds_as_the_tables_grow(n_kinds):
     assert [oracles.nested(start)] == oracles.scikit_starts([tokens.tolist()])
 
 
+def test_a_shortcut_after_a_run_keeps_the_pair_that_scikit_sequitur_takes():
+    text = "abababbbbabcbb"
+    assert [oracles.nested(grammar.induce(text).starts[0])] == oracles.scikit_starts([text])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_agreement_on_input_that_copies_its_own_past(seed):
+    """Rules are met again long after they were made, while others grow and dissolve."""
+    rng = np.random.default_rng(seed)
+    tokens = rng.integers(0, 3, 8).tolist()
+    while len(tokens) < 5000:
+        start = rng.integers(len(tokens))
+        tokens += tokens[start : start + rng.integers(1, 20)]
+    assert [oracles.nested(grammar.induce(tokens).starts[0])] == oracles.scikit_starts([tokens])
+
+
 @pytest.mark.parametrize(
     "text",
     [
