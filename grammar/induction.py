@@ -13,9 +13,10 @@ from grammar.alphabet import Alphabet, Kind, Spelling, common_kind
 from grammar.inducing.limits import Limits
 from grammar.inducing.mdl import minimise
 from grammar.inducing.methods import METHODS, Method
-from grammar.inducing.pruning import keep_within
+from grammar.inducing.pruning import keep_repeated, keep_within
 from grammar.inputs import check_total
 from grammar.model import Grammar, grammar_of
+from grammar.parsing.expansion import expand_starts
 
 
 def induce(
@@ -112,7 +113,12 @@ class Sequitur:
         with self._exclusive():
             bodies = self._builder.bodies(self._is_open)
             spelling = Spelling(self._alphabet.tokens, self._kind)
-        return grammar_of(_regularise(derivation.rewrite(bodies), mdl, limits), spelling)
+        bodies = keep_repeated(derivation.rewrite(bodies), limits.k)
+        if mdl:
+            bodies = minimise(
+                bodies, expand_starts(bodies, derivation.body_lengths(bodies)), limits
+            )
+        return grammar_of(bodies, spelling)
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
@@ -140,10 +146,5 @@ def _check_mdl(mdl: bool) -> None:
 def _induce(
     sequences: Bodies, spelling: Spelling, method: str, mdl: bool, limits: Limits
 ) -> Grammar:
-    bodies = METHODS[method](sequences, limits)
-    return grammar_of(_regularise(bodies, mdl, limits), spelling)
-
-
-def _regularise(bodies: Bodies, mdl: bool, limits: Limits) -> Bodies:
-    bodies = keep_within(bodies, limits)
-    return minimise(bodies, limits) if mdl else bodies
+    bodies = keep_within(METHODS[method](sequences, limits), sequences, limits)
+    return grammar_of(minimise(bodies, sequences, limits) if mdl else bodies, spelling)

@@ -3,31 +3,37 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import MAX_TOKENS, Bodies, Flags
+from grammar._core.bodies import MAX_TOKENS, Bodies, Flags, Floats
 from grammar._core.ledger import Ledger
 from grammar.inducing.limits import Limits
 from grammar.inducing.pruning import lowest, merge_pairs
 from grammar.measuring.description import bits, symbol_costs
-from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
 
 _MAX_ROUNDS = 12
 _MIN_PROGRESS = 2e-3  # the share of the bits that a round must save for another to follow
-# A round on long input takes noticeable time, so there the search gives up sooner.
+# A round on long input takes noticeable time, so there the search hurries: it starts from the rules
+# that pay, gives up sooner, and drives out rare rules, which would take many rounds to fade.
 _LONG = 100_000
-_MIN_PROGRESS_IF_LONG = 3e-3
+_MIN_PROGRESS_IF_LONG = 6e-3
+_RARITY_BITS = 20  # over the root of a rule's uses, this is added to the cost of each
 _BATCHES = 8  # rules are ranked again after inlining one in this many
 
 
-def minimise(bodies: Bodies, limits: Limits) -> Bodies:
-    """Search from `bodies`, which obeys the limits. The result does too, and its rules all pay."""
-    sequences = expand_starts(bodies, derivation.body_lengths(bodies))
-    best = min(sequences, _keep_paying(bodies), key=bits)
+def minimise(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
+    """Search from `bodies`, a grammar of `sequences` that obeys the limits.
+
+    The result obeys them too, and its rules all pay.
+    """
+    paying = _keep_paying(bodies)
+    best = min(sequences, paying, key=bits)
     is_long = len(sequences.symbols) > _LONG
+    if is_long:
+        bodies = paying
     min_progress = _MIN_PROGRESS_IF_LONG if is_long else _MIN_PROGRESS
     previous = np.inf
     for _ in range(_MAX_ROUNDS):
-        parsed = reparse(bodies, sequences, symbol_costs(bodies)[:-1])
+        parsed = reparse(bodies, sequences, _costs(bodies, _RARITY_BITS if is_long else 0))
         # A long repeat is reached through pairs that do not pay, so first take them all.
         bodies = _keep_paying(merge_pairs(derivation.rewrite(parsed), limits))
         bodies = derivation.rewrite(bodies, _best_of_descent(bodies))
@@ -39,6 +45,12 @@ def minimise(bodies: Bodies, limits: Limits) -> Bodies:
             break
         previous = current
     return best
+
+
+def _costs(bodies: Bodies, rarity_bits: float) -> Floats:
+    costs = symbol_costs(bodies)[:-1]
+    costs[bodies.n_terminals :] += rarity_bits / np.sqrt(bodies.uses()[bodies.n_terminals :])
+    return costs
 
 
 def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:

@@ -7,13 +7,13 @@ from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int64s
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent
 from grammar.inducing.limits import Limits
-from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
 
-_BATCHES = 4  # the input is parsed again after inlining one rule in this many
+_BATCHES = 4  # rules are ranked again after inlining one in this many
+_MANY_RULES = 1000  # among more, one rule matters little, so half may go between two parses
 
 
-def keep_within(bodies: Bodies, limits: Limits) -> Bodies:
+def keep_within(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     """Cut a method's grammar down to the limits. One that is within them stays as it is."""
     if limits.k > 2:  # every method's rules are used twice already
         bodies = keep_repeated(bodies, limits.k)
@@ -22,7 +22,9 @@ def keep_within(bodies: Bodies, limits: Limits) -> Bodies:
         if (lengths > limits.max_length).any():
             # Inlining a long rule writes its body out many times, and short rules can cover that.
             bodies = merge_pairs(derivation.rewrite(bodies, lengths <= limits.max_length), limits)
-    return bodies if bodies.n_rules <= limits.max_rules else _keep_best(bodies, limits)
+    if bodies.n_rules <= limits.max_rules:
+        return bodies
+    return _keep_best(bodies, sequences, limits)
 
 
 def merge_pairs(bodies: Bodies, limits: Limits, *, must_pay: bool = False) -> Bodies:
@@ -52,21 +54,36 @@ def lowest(values: Floats | Int64s, n: int) -> Int64s:
     return candidates[np.argsort(values[candidates], kind="stable")[:n]]
 
 
-def _keep_best(bodies: Bodies, limits: Limits) -> Bodies:
+def rented_costs(bodies: Bodies, rents: Floats | float) -> Floats:
+    """A symbol costs 1. A rule's uses also share its rent, so a rare rule tends to lose them."""
+    return np.append(np.ones(bodies.n_terminals), 1 + rents / bodies.uses()[bodies.n_terminals :])
+
+
+def _keep_best(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     """Inline the rules that save the fewest symbols, a batch at a time, down to `max_rules`.
 
-    Parsing again after each batch lets the other rules take over the work of those that went.
+    Parsing again between batches lets the other rules take over the work of those that went.
     """
-    sequences = expand_starts(bodies, derivation.body_lengths(bodies))
-    while True:
-        parsed = reparse(bodies, sequences, np.ones(bodies.n_terminals + bodies.n_rules))
-        bodies = keep_repeated(keep_shared(derivation.rewrite(parsed)), limits.k)
-        n_rules = bodies.n_rules
-        if n_rules <= limits.max_rules:
-            return bodies
-        sizes = np.diff(bodies.offsets[: n_rules + 1])
-        saved = (bodies.uses()[bodies.n_terminals :] - 1) * (sizes - 1)
-        n_dropped = min(n_rules - limits.max_rules, 1 + n_rules // _BATCHES)
-        keep = np.ones(n_rules, np.bool_)
-        keep[lowest(saved, n_dropped)] = False
-        bodies = derivation.rewrite(bodies, keep)
+
+    def parsed(rent: float) -> Bodies:
+        rewritten = derivation.rewrite(reparse(bodies, sequences, rented_costs(bodies, rent)))
+        return keep_repeated(keep_shared(rewritten), limits.k)
+
+    while bodies.n_rules > max(limits.max_rules, _MANY_RULES):
+        bodies = parsed(rent=1.0)
+        n_wanted = max(limits.max_rules, bodies.n_rules // 2)
+        while bodies.n_rules > n_wanted:
+            bodies = _drop_batch(bodies, n_wanted)
+    if limits.max_rules <= _MANY_RULES:
+        while (bodies := parsed(rent=0.0)).n_rules > limits.max_rules:
+            bodies = _drop_batch(bodies, limits.max_rules)
+    return bodies
+
+
+def _drop_batch(bodies: Bodies, n_wanted: int) -> Bodies:
+    n_rules = bodies.n_rules
+    sizes = np.diff(bodies.offsets[: n_rules + 1])
+    saved = (bodies.uses()[bodies.n_terminals :] - 1) * (sizes - 1)
+    keep = np.ones(n_rules, np.bool_)
+    keep[lowest(saved, min(n_rules - n_wanted, 1 + n_rules // _BATCHES))] = False
+    return derivation.rewrite(bodies, keep)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import MAX_TOKENS, Bodies, Floats
+from grammar._core.bodies import MAX_TOKENS, Bodies
 from grammar.inducing.limits import Limits
-from grammar.inducing.pruning import keep_shared, merge_pairs
+from grammar.inducing.pruning import keep_shared, merge_pairs, rented_costs
 from grammar.parsing.parser import reparse
 
 # Short input gets more rounds, as they cost little there.
@@ -28,7 +28,8 @@ def smallest(sequences: Bodies, limits: Limits) -> Bodies:
     for rent, heat in zip(
         np.linspace(*_RENT, n_rounds), np.linspace(*_HEAT, n_rounds), strict=True
     ):
-        parsed = derivation.rewrite(reparse(bodies, sequences, _costs(bodies, rent, rng)))
+        costs = rented_costs(bodies, rent * rng.uniform(0.5, 1.5, bodies.n_rules))
+        parsed = derivation.rewrite(reparse(bodies, sequences, costs))
         bodies = _keep_saving(keep_shared(parsed), heat, rng)
         # Each of the shortest parses brings other symbols together, which may repeat.
         costs = 1 + _JITTER * rng.random(bodies.n_terminals + bodies.n_rules)
@@ -44,13 +45,6 @@ def _measure(bodies: Bodies) -> int:
 def _n_rounds(n_tokens: int, n_rules: int) -> int:
     affordable = max(_MIN_ROUNDS, _TOKENS_IN_ALL_ROUNDS // max(n_tokens, 1))
     return min(affordable, _MAX_ROUNDS, n_rules)  # few rules leave little to search
-
-
-def _costs(bodies: Bodies, rent: float, rng: np.random.Generator) -> Floats:
-    """A symbol costs 1. A rule's uses also share its rent, so a rare rule tends to lose them."""
-    uses = bodies.uses()[bodies.n_terminals :]
-    shares = rent * rng.uniform(0.5, 1.5, bodies.n_rules) / uses
-    return np.append(np.ones(bodies.n_terminals), 1 + shares)
 
 
 def _keep_saving(bodies: Bodies, heat: float, rng: np.random.Generator) -> Bodies:
