@@ -8,6 +8,9 @@ from .buffers cimport NONE, Vector, pop, push, reserve, tick
 
 from .bodies import MAX_TOKENS, Bodies
 
+cdef enum:
+    RUN = 4096  # symbols copied between two checks for room and for Ctrl-C
+
 
 def rewrite(bodies, keep=None):
     """Inline the rules that `keep` does not flag, drop unused ones, and renumber the rest.
@@ -40,12 +43,10 @@ def rewrite(bodies, keep=None):
                         push(ends, written.size)
                         push(pile, symbol)
                     continue
-                symbol = symbols[at]
-                at += 1
-                if names[symbol] != NONE:
-                    push(pile, names[symbol])
-                else:
-                    rule = symbol - n_terminals
+                at = pile_named(&symbols[0], at, min(stop, at + RUN), &names[0], pile, &work)
+                if at < stop and names[symbols[at]] == NONE:
+                    rule = symbols[at] - n_terminals
+                    at += 1
                     push(callers, at)
                     push(callers, stop)
                     push(callers, rule)
@@ -59,12 +60,32 @@ def rewrite(bodies, keep=None):
     return Bodies(n_terminals, n_rules, written.to_array(), ends.to_array())
 
 
+cdef inline int32_t pile_named(
+    const int32_t* symbols,
+    int32_t start,
+    int32_t stop,
+    const int32_t* names,
+    Vector pile,
+    Py_ssize_t* work,
+) except -1 nogil:
+    """Pile the symbols' names up to the first that has none, and return its place."""
+    reserve(pile, stop - start)
+    cdef int32_t* top = &pile.items[pile.size]
+    cdef int32_t n = 0
+    while start + n < stop and names[symbols[start + n]] != NONE:
+        top[n] = names[symbols[start + n]]
+        n += 1
+    pile.size += n
+    work[0] += n
+    return start + n
+
+
 cdef inline int move_top(Vector source, Py_ssize_t base, Vector target) except -1 nogil:
     cdef Py_ssize_t i
     reserve(target, source.size - base)
-    for i in range(base, source.size):
-        target.items[target.size] = source.items[i]
-        target.size += 1
+    for i in range(source.size - base):
+        target.items[target.size + i] = source.items[base + i]
+    target.size += source.size - base
     source.size = base
     return 0
 

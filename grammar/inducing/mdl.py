@@ -3,20 +3,21 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import MAX_TOKENS, Bodies, Flags, Floats
+from grammar._core.bodies import MAX_TOKENS, Bodies
 from grammar._core.ledger import Ledger
 from grammar.inducing.limits import Limits
-from grammar.inducing.pruning import lowest, merge_pairs
+from grammar.inducing.pruning import keep_flagged, lowest, merge_pairs
 from grammar.measuring.description import bits, symbol_costs
 from grammar.parsing.parser import reparse
 
 _MAX_ROUNDS = 12
 _MIN_PROGRESS = 2e-3  # the share of the bits that a round must save for another to follow
-# A round on long input takes noticeable time, so there the search hurries: it starts from the rules
-# that pay, gives up sooner, and drives out rare rules, which would take many rounds to fade.
-_LONG = 100_000
-_MIN_PROGRESS_IF_LONG = 6e-3
-_RARITY_BITS = 20  # over the root of a rule's uses, this is added to the cost of each
+_LONG = 100_000  # tokens, past which a round takes noticeable time and the search hurries
+_MIN_HURRIED_PROGRESS = 7e-3
+# In a hurry, a rule's use costs this much more, over the root of their number. Rare rules then
+# lose their uses in a round or two, where they would take many to fade.
+_RARITY_BITS = 20
+_FEW_RULES = 100  # a result this small is read rule by rule, so it is finished with care
 _BATCHES = 8  # rules are ranked again after inlining one in this many
 
 
@@ -26,31 +27,54 @@ def minimise(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     The result obeys them too, and its rules all pay.
     """
     paying = _keep_paying(bodies)
-    best = min(sequences, paying, key=bits)
-    is_long = len(sequences.symbols) > _LONG
-    if is_long:
-        bodies = paying
-    min_progress = _MIN_PROGRESS_IF_LONG if is_long else _MIN_PROGRESS
-    previous = np.inf
+    if len(sequences.symbols) > _LONG:
+        found = _hurried_search(paying, sequences, limits)
+        if 0 < found.n_rules <= _FEW_RULES:
+            found = min(found, _thorough_search(found, sequences, limits), key=bits)
+    else:
+        found = _thorough_search(bodies, sequences, limits)
+    return min(sequences, paying, found, key=bits)
+
+
+def _thorough_search(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
+    best, previous = bodies, np.inf
     for _ in range(_MAX_ROUNDS):
-        parsed = reparse(bodies, sequences, _costs(bodies, _RARITY_BITS if is_long else 0))
-        # A long repeat is reached through pairs that do not pay, so first take them all.
-        bodies = _keep_paying(merge_pairs(derivation.rewrite(parsed), limits))
-        bodies = derivation.rewrite(bodies, _best_of_descent(bodies))
-        bodies = _keep_paying(merge_pairs(bodies, limits, must_pay=True), limits.max_rules)
-        current = bits(bodies)
-        if current < bits(best):
+        bodies = _rebuild(_parse(bodies, sequences, 0), limits)
+        if (current := bits(bodies)) < previous:
             best = bodies
-        if current >= previous * (1 - min_progress) or (is_long and not bodies.n_rules):
+        if current >= previous * (1 - _MIN_PROGRESS):
             break
         previous = current
     return best
 
 
-def _costs(bodies: Bodies, rarity_bits: float) -> Floats:
+def _hurried_search(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
+    """Rebuild once. After that, parsing again brings nearly all the gain."""
+    bodies = _rebuild(_parse(bodies, sequences, _RARITY_BITS), limits)
+    if not bodies.n_rules:
+        return bodies
+    previous = bits(bodies)
+    for _ in range(_MAX_ROUNDS - 1):
+        bodies = _parse(bodies, sequences, _RARITY_BITS)
+        if (current := bits(bodies)) >= previous * (1 - _MIN_HURRIED_PROGRESS):
+            break
+        bodies, previous = _add_paying(bodies, limits), current
+    return _add_paying(_drop_noise(bodies), limits)
+
+
+def _parse(bodies: Bodies, sequences: Bodies, rarity_bits: float) -> Bodies:
     costs = symbol_costs(bodies)[:-1]
     costs[bodies.n_terminals :] += rarity_bits / np.sqrt(bodies.uses()[bodies.n_terminals :])
-    return costs
+    return derivation.rewrite(reparse(bodies, sequences, costs))
+
+
+def _rebuild(bodies: Bodies, limits: Limits) -> Bodies:
+    # A long repeat is reached through pairs that do not pay, so first take them all.
+    return _add_paying(_drop_noise(_keep_paying(merge_pairs(bodies, limits))), limits)
+
+
+def _add_paying(bodies: Bodies, limits: Limits) -> Bodies:
+    return _keep_paying(merge_pairs(bodies, limits, must_pay=True), limits.max_rules)
 
 
 def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:
@@ -65,11 +89,11 @@ def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:
             n_dropped = min(n_excess, 1 + len(rules) // _BATCHES)
             ledger.inline(rules[lowest(savings, n_dropped)], np.inf)
         else:
-            return derivation.rewrite(bodies, ledger.kept)
+            return keep_flagged(bodies, ledger.kept)
 
 
-def _best_of_descent(bodies: Bodies) -> Flags:
-    """Inline every rule, least saving a use first, and return those kept at the lowest point.
+def _drop_noise(bodies: Bodies) -> Bodies:
+    """Inline every rule, least saving a use first, and return to the lowest point.
 
     Rules that model noise prop each other up: each saves bits as long as the others are there.
     """
@@ -81,4 +105,4 @@ def _best_of_descent(bodies: Bodies) -> Flags:
         growth.append(ledger.inline(order[-1], np.inf))
     keep = np.ones(bodies.n_rules, np.bool_)
     keep[np.concatenate(order)[: np.argmin(np.cumsum(np.concatenate(growth)))]] = False
-    return keep
+    return keep_flagged(bodies, keep)

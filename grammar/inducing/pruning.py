@@ -3,7 +3,7 @@
 import numpy as np
 
 from grammar._core import derivation
-from grammar._core.bodies import MAX_TOKENS, Bodies, Floats, Int64s
+from grammar._core.bodies import MAX_TOKENS, Bodies, Flags, Floats, Int64s
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent
 from grammar.inducing.limits import Limits
@@ -15,8 +15,7 @@ _MANY_RULES = 1000  # among more, one rule matters little, so half may go betwee
 
 def keep_within(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     """Cut a method's grammar down to the limits. One that is within them stays as it is."""
-    if limits.k > 2:  # every method's rules are used twice already
-        bodies = keep_repeated(bodies, limits.k)
+    bodies = keep_repeated(bodies, limits.k)
     if limits.max_length < MAX_TOKENS:
         lengths = derivation.body_lengths(bodies)[: bodies.n_rules]
         if (lengths > limits.max_length).any():
@@ -34,8 +33,14 @@ def merge_pairs(bodies: Bodies, limits: Limits, *, must_pay: bool = False) -> Bo
 
 
 def keep_repeated(bodies: Bodies, k: int) -> Bodies:
-    """Keep the rules that the derivation uses at least `k` times."""
-    keep = derivation.symbol_counts(bodies)[bodies.n_terminals :] >= k
+    """Keep the rules that the derivation uses at least `k` times. Each is used twice already."""
+    if k <= 2:
+        return bodies
+    return keep_flagged(bodies, derivation.symbol_counts(bodies)[bodies.n_terminals :] >= k)
+
+
+def keep_flagged(bodies: Bodies, keep: Flags) -> Bodies:
+    """Inline the other rules. `bodies` must be in the order that `rewrite` gives."""
     return bodies if keep.all() else derivation.rewrite(bodies, keep)
 
 

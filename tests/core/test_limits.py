@@ -1,3 +1,4 @@
+import numpy as np
 import oracles
 import pytest
 from core.strategies import METHODS, corpora
@@ -25,6 +26,18 @@ def test_every_limit_holds_together(sequences, method, k, max_rules, max_length)
         assert all(rule.count >= max(k, 2) and len(rule.body) >= 2 for rule in g.rules)
     assert searched.bits <= min(plain.bits, plain.flat_bits)
     assert all(rule.bits_saved > 0 for rule in searched.rules)
+
+
+@pytest.mark.parametrize(("max_rules", "mdl"), [(1200, False), (40, False), (40, True)])
+def test_every_limit_holds_on_long_input_with_many_rules(max_rules, mdl):
+    """Past 100,000 tokens, and past 1,000 rules, the searches take quicker paths."""
+    rng = np.random.default_rng(0)
+    data = np.repeat(rng.integers(0, 18, 30_000, np.uint8), rng.geometric(0.25, 30_000)).tobytes()
+    g = grammar.induce(data, k=3, max_rules=max_rules, max_length=8, mdl=mdl)
+    assert g.expand() == data
+    assert 0.9 * max_rules <= len(g.rules) <= max_rules
+    assert all(rule.count >= 3 and rule.length <= 8 for rule in g.rules)
+    assert not mdl or all(rule.bits_saved > 0 for rule in g.rules)
 
 
 @given(corpora(), st.sampled_from(METHODS))

@@ -12,13 +12,17 @@ def test_noise_has_no_rule(n_kinds, seed):
     assert g.bits == g.flat_bits
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_five_planted_motifs_are_the_rules(seed):
+# Past 100,000 tokens the search takes another path.
+@pytest.mark.parametrize(
+    ("seed", "n_parts", "share"),
+    [*((seed, 4500, 0.05) for seed in range(10)), (8, 120_000, 0.3)],
+)
+def test_five_planted_motifs_are_the_rules(seed, n_parts, share):
     rng = np.random.default_rng(seed)
     motifs = [rng.integers(0, 8, rng.integers(8, 14)) for _ in range(5)]
     parts = [
-        motifs[rng.integers(5)] if rng.random() < 0.05 else rng.integers(0, 8, 1)
-        for _ in range(4500)
+        motifs[rng.integers(5)] if rng.random() < share else rng.integers(0, 8, 1)
+        for _ in range(n_parts)
     ]
     g = grammar.induce(np.concatenate(parts), mdl=True)
     assert {tuple(rule.expand()) for rule in g.rules} == {tuple(motif) for motif in motifs}

@@ -74,6 +74,21 @@ def test_mdl_needs_fewer_bits_than_iggi(name, flat, iggi):
 
 
 @pytest.mark.parametrize(
+    ("name", "thorough"),
+    [
+        ("canterbury/alice29.txt", 390_134),
+        ("canterbury/asyoulik.txt", 355_794),
+        ("canterbury/plrabn12.txt", 1_292_816),
+        ("system-log/hdfs_normal.txt", 49_671),
+        ("system-log/hdfs_abnormal.txt", 255_283),
+    ],
+)
+def test_hurrying_through_long_input_costs_few_bits(name, thorough):
+    """`thorough` is what the search for short input reaches."""
+    assert grammar.induce(shared_file(name).read_bytes(), mdl=True).bits <= 1.005 * thorough
+
+
+@pytest.mark.parametrize(
     ("name", "sequitur", "mr_repair"),
     [
         ("alice29.txt", 41749, 38037),
