@@ -1,23 +1,22 @@
-"""Evidence, tables and scores, against the `mdl` induction of the same data."""
+"""Evidence, tables and scores, against the `mdl` induction of the same data, and as they grow."""
 
 import tracemalloc
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 import pytest
-from racing import Report, cpu_time
+from racing import Race, Report
 from workloads import MILLION, Symbols, english_text, held_buttons, random_symbols
 
 import grammar
 from grammar.model import grammar_of, view_of
 
 SEQUENCE_LENGTH = 1000
-INPUTS: dict[str, Callable[[], Symbols]] = {
-    "text": english_text,
-    "random-18, 1M": lambda: random_symbols(18),
-    "random-18, 10M": lambda: random_symbols(18, 10 * MILLION),
-    "held, 1M": held_buttons,
-    "held, 10M": lambda: held_buttons(10 * MILLION),
+INPUTS: dict[str, Callable[[int], Symbols]] = {
+    "text": lambda length: english_text(),
+    "random-18": partial(random_symbols, 18),
+    "held": held_buttons,
 }
 CALLS: dict[str, Callable[[grammar.Grammar, Symbols], object]] = {
     "evidence": lambda g, rows: g.top(by="evidence"),
@@ -27,35 +26,43 @@ CALLS: dict[str, Callable[[grammar.Grammar, Symbols], object]] = {
 }
 
 
-def seconds_and_bytes(call: Callable[..., object], *arguments: object) -> tuple[float, int]:
-    """Two runs, since tracing the memory slows a call that makes many objects."""
-    start = cpu_time()
-    call(*arguments)
-    seconds = cpu_time() - start
-    tracemalloc.start()
-    call(*arguments)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return seconds, peak
+each_call = pytest.mark.parametrize("call", CALLS)
+each_search = pytest.mark.parametrize("mdl", [True, False])
 
 
-def afresh(g: grammar.Grammar, call: str, rows: Symbols) -> None:
+@cache
+def induced(name: str, length: int, mdl: bool) -> tuple[grammar.Grammar, Symbols]:
+    tokens = INPUTS[name](length)
+    rows = tokens[: len(tokens) - len(tokens) % SEQUENCE_LENGTH].reshape(-1, SEQUENCE_LENGTH)
+    return grammar.induce_many(rows, mdl=mdl), rows
+
+
+def afresh(call: str, g: grammar.Grammar, rows: Symbols) -> None:
     """A grammar remembers what it has worked out, so each run gets a new one."""
     view = view_of(g)
     CALLS[call](grammar_of(view.bodies, view.spelling), rows)
 
 
 @pytest.mark.parametrize("name", INPUTS)
-def test_against_mdl_induction(report: Report, name: str) -> None:
-    tokens = INPUTS[name]()
-    rows = tokens[: len(tokens) - len(tokens) % SEQUENCE_LENGTH].reshape(-1, SEQUENCE_LENGTH)
-    grammars = {"Sequitur's": grammar.induce_many(rows)}
-    mdl_seconds, mdl_peak = seconds_and_bytes(
-        lambda: grammars.update({"mdl's": grammar.induce_many(rows, mdl=True)})
+@each_search
+@each_call
+def test_against_mdl_induction(race: Race, report: Report, call: str, mdl: bool, name: str) -> None:
+    g, rows = induced(name, MILLION, mdl)
+    report[f"{call}, {mdl=}: time as a multiple of mdl induction"][name] = 1 / race(
+        lambda: afresh(call, g, rows), lambda: grammar.induce_many(rows, mdl=True), rounds=3
     )
-    for rules, g in grammars.items():
-        for call in CALLS:
-            seconds, peak = seconds_and_bytes(afresh, g, call, rows)
-            title = f"{call} with {rules} rules"
-            report[f"{title}: time as a multiple of mdl induction"][name] = seconds / mdl_seconds
-            report[f"{title}: memory as a multiple of mdl induction"][name] = peak / mdl_peak
+
+
+@each_search
+@each_call
+def test_growth(race: Race, report: Report, call: str, mdl: bool) -> None:
+    short, long = (induced("held", length, mdl) for length in (MILLION, 10 * MILLION))
+    figures = report[f"{call}, {mdl=}: ten million held buttons against one million"]
+    figures["time a token, x"] = 0.1 * race(
+        lambda: afresh(call, *short), lambda: afresh(call, *long), rounds=3
+    )
+    for size, (g, rows) in ("1M", short), ("10M", long):
+        tracemalloc.start()
+        afresh(call, g, rows)
+        figures[f"bytes a token, {size}"] = tracemalloc.get_traced_memory()[1] / rows.size
+        tracemalloc.stop()
