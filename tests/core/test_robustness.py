@@ -102,16 +102,17 @@ def test_an_interrupted_stream_holds_a_prefix_and_goes_on():
 @pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer needs all address space")
 def test_a_memory_cap_raises_and_the_process_goes_on():
     program = f"""
-import resource, numpy as np, grammar
+import resource, numpy as np
+from grammar import induce
 tokens = np.random.default_rng(0).integers(0, 200, 4_000_000, np.uint8)
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 for megabytes in 8, 30, 70:
     resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.RLIM_INFINITY))
     for method in {METHODS}:
         try:
-            grammar.induce(tokens, method=method, mdl=True)
+            induce(tokens, method=method, mdl=True)
         except MemoryError:
-            print(grammar.induce("abab").expand())
+            print(induce("abab").expand())
 """
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"abab"] * 3 * len(
         METHODS
