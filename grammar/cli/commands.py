@@ -1,6 +1,7 @@
 """The subcommands. Their fields are the flags, and their docstrings the help."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Annotated
@@ -143,7 +144,7 @@ class Encode:
     def run(self) -> None:
         study = Study.load(self.grammar)
         names, sequences, *_ = read_like(self.file, study.reading, study.view.spelling.tokens)
-        with working("Encoding"):
+        with working("Encoding"), _refusing_other_tokens(self.file, self.grammar):
             encodings = [study.grammar.encode(sequence) for sequence in sequences]
         writers.write_encodings(study.view.spelling, names, encodings)
         if n_unknown := writers.count_unknown(study.view.spelling, chain.from_iterable(encodings)):
@@ -162,7 +163,7 @@ class Score:
     def run(self) -> None:
         study = Study.load(self.grammar)
         names, sequences, *_ = read_like(self.file, study.reading, study.view.spelling.tokens)
-        with working("Scoring"):
+        with working("Scoring"), _refusing_other_tokens(self.file, self.grammar):
             scores = study.grammar.score(sequences)
         if self.json:
             print(exports.scores_json(names, scores))
@@ -171,3 +172,15 @@ class Score:
         tokens = (token for sequence in sequences for token in writers.listed(sequence))
         if n_unknown := writers.count_unknown(study.view.spelling, tokens):
             say(f"the grammar has never seen {n_unknown:,} of these tokens")
+
+
+@contextmanager
+def _refusing_other_tokens(file: str, grammar: str) -> Iterator[None]:
+    """The library's message for this is about how to call it from Python."""
+    try:
+        yield
+    except TypeError:
+        raise ValueError(
+            f"the tokens of {file} are of another kind than those of {grammar}; "
+            "give a file in the form of the grammar's input, which `grammar expand` shows"
+        ) from None

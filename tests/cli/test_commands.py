@@ -328,6 +328,13 @@ def test_ctrl_c_during_the_imports_is_quiet(script):
     assert (result.returncode, result.stderr) == (130, b"")
 
 
+@pytest.mark.parametrize("package", ["grammar", "agrl"])
+def test_ctrl_c_during_the_imports_of_python_m_is_quiet(package, tmp_path):
+    (tmp_path / "numpy.py").write_text("raise KeyboardInterrupt")
+    result = subprocess.run([sys.executable, "-m", package], cwd=tmp_path, capture_output=True)
+    assert (result.returncode, result.stderr) == (130, b"")
+
+
 def test_the_library_imports_nothing_of_the_command_line():
     check = "from grammar import *; import sys; print({*sys.modules} & set(sys.argv))"
     command = [sys.executable, "-c", check, "rich", "tyro", "chardet", "grammar.cli"]
@@ -348,3 +355,15 @@ def test_an_empty_value_is_not_taken_for_an_absent_flag(run, flag):
     for given in ([flag, ""], [f"{flag}="]):
         refusal = run("induce", "--column", "e", *given, stdin=b"e\na\n").refusal
         assert f"{flag} is empty" in refusal
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content"),
+    [("encode", "new.json", '[[["ab", "cd"], ["ab"]]]'), ("score", "new.fasta", ">a\nACGT")],
+)
+def test_a_file_with_another_kind_of_token_is_refused(induce, run, command, name, content):
+    induce("f.json", '["ab", "cd"]')
+    Path(name).write_text(content)
+    assert (
+        f"{name} are of another kind than those of g.json" in run(command, "g.json", name).refusal
+    )

@@ -85,6 +85,9 @@ def test_ties_stay_in_file_order(order):
         (["1", "n/a"], r"'n/a' \(line 3\) is neither a number nor a time"),
         (["2024-02-30"], "neither a number nor a time"),
         (["2024-03-01 10:00 +99:99"], "neither a number nor a time"),
+        (["2024-03-01 10-20"], "neither a number nor a time"),
+        (["13.03.2024 10-20-00"], "neither a number nor a time"),
+        (["2024:03:01 10:20:00"], "neither a number nor a time"),
         (["1", ""], "line 3 has no number or time in 'time'"),
     ],
 )

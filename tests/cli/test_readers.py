@@ -346,3 +346,10 @@ def test_text_under_the_name_of_a_workbook(sequences):
 def test_an_array_of_string_dtype(sequences):
     with pytest.raises(ValueError, match="StringDType as a pickle"):
         sequences("f.npy", npy(np.array(["a"], np.dtypes.StringDType())))
+
+
+def test_a_row_of_totals_is_no_sequence(sequences, capsys):
+    table, flags = "case,step,cost\nA,pay,1\nB,,2\n", {"column": "step", "by": "case"}
+    assert sequences("f", table + "TOTAL:,,3", **flags) == {"A": ["pay"], "B": []}
+    assert "left out 1 row of totals (line 4)" in capsys.readouterr().err
+    assert sequences("f", table + "Total,pay,3", **flags)["Total"] == ["pay"]

@@ -60,6 +60,7 @@ def test_a_sequence_for_each_trace(sequences, name):
         ({"field": "ORG:group"}, {"A": ["till", "desk"], "NA": ["desk"] * 3, "empty": []}),
         ({"order_by": "time:timestamp"}, CASES | {"A": ["café", "pay"]}),
         ({"by": "case:ward"}, {"ward A": CASES["A"], "ward NA": CASES["NA"]}),
+        ({"by": "case:Ward"}, {"ward A": CASES["A"], "ward NA": CASES["NA"]}),
         ({"by": "org:group"}, {"till": ["pay"], "desk": ["café", *CASES["NA"]]}),
     ],
 )

@@ -14,6 +14,8 @@ from grammar.plumbing.formulas import unguard_formula
 from grammar.plumbing.separator import find_separator
 from grammar.render.quoting import counted
 
+_TOTALS = ("total", "totals", "grand total")
+
 
 def read(file: File, reading: Reading) -> list[Named]:
     text = without_lookalikes(file, decode(file, reading.encoding))
@@ -40,6 +42,9 @@ def read(file: File, reading: Reading) -> list[Named]:
         name, token = _cell(cells, by, reading), _cell(cells, column, reading)
         if reading.by and not name:
             file.tally(f"left out {{}} with an empty {reading.by!r} cell", "row", place)
+            continue
+        if not token and name not in groups and folded(name).removesuffix(":") in _TOTALS:
+            file.tally("left out {} of totals", "row", place)
             continue
         sequence = groups.get(name) or groups.setdefault(name, Named(name, []))
         if reading.label:

@@ -13,6 +13,7 @@ from grammar.plumbing.numbers import is_number
 from grammar.render.quoting import clipped
 
 _REMEDY = "write every time like 2024-03-01 09:00"
+_NO_TIME = "is neither a number nor a time; write it like 1234.5 or 2024-03-01 09:00"
 _NO_YEAR = " and no year"
 _MAX_LENGTH = 100
 # What a time leaves out is filled in from this. Its year is a leap year that no log has.
@@ -25,6 +26,8 @@ _YEAR_LAST = re.compile(
 # dateutil would turn the sign of UTC+2 around, as POSIX does. JavaScript adds the zone's long name.
 _AROUND_AN_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)|(?<=\d{4}) \([^()]*\)$", re.IGNORECASE)
 _WEB_SERVER_COLON = re.compile(r"(?<=/\d{4}):")  # as in 10/Oct/2000:13:55:36
+# The parsers would take the minutes of 2024-03-01 10-20 for an offset, and 2024:03:01 for a time.
+_MISREAD = re.compile(r"\d([-/.])\w+\1\d+[ T-]\d\d?-\d\d(?![\d:])|^\d{4}:\d\d:")
 _PAST_MICROSECONDS = re.compile(r":\d\d[.,]\d{6}(\d+)")
 
 
@@ -72,6 +75,8 @@ def instants(file: File, places: Mapping[str, str], order: DateOrder) -> dict[st
 def _time(text: str, order: DateOrder) -> _Time:
     if is_number(text):
         return _Time(timedelta(), "", "is a plain number")
+    if len(text) > _MAX_LENGTH or _MISREAD.search(text):
+        raise ValueError(_NO_TIME)
     try:
         time = datetime.fromisoformat(text)  # the usual form, for which dateutil is slow
         zone = ""
@@ -109,7 +114,7 @@ def _parse(text: str, *, is_day_first: bool) -> tuple[datetime, str]:
             return None
         return tz.tzoffset(None, offset)
 
-    if len(text) <= _MAX_LENGTH and re.search(r"\d", text):
+    if re.search(r"\d", text):
         try:
             plain = _WEB_SERVER_COLON.sub(" ", _AROUND_AN_OFFSET.sub("", text))
             time = parser.parse(plain, default=_UNDATED, dayfirst=is_day_first, tzinfos=zone)
@@ -118,7 +123,7 @@ def _parse(text: str, *, is_day_first: bool) -> tuple[datetime, str]:
             pass
         else:
             return time, "".join(zones)
-    raise ValueError("is neither a number nor a time; write it like 1234.5 or 2024-03-01 09:00")
+    raise ValueError(_NO_TIME)
 
 
 def _year_last(text: str) -> re.Match[str] | None:

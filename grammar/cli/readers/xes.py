@@ -97,7 +97,7 @@ class _Lookup:
             names.find(name, list(self._of_events), "event attribute")
         either = list(self._of_traces | self._of_events)
         for name in filter(None, of_either):
-            if name.removeprefix(_OF_THE_TRACE) not in self._of_traces:
+            if folded(name.removeprefix(_OF_THE_TRACE)) not in map(folded, self._of_traces):
                 names.find(name, either, "attribute")
 
 
