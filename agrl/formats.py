@@ -22,6 +22,8 @@ __all__ = [
 
 Document = dict[str, Any]
 
+_MISUSE = (AttributeError, LookupError, OverflowError, RuntimeError, TypeError, ValueError)
+
 
 def version_of(document: Any, path: Path | str, newest: int) -> int:
     version = document.get("version") if isinstance(document, dict) else None
@@ -64,7 +66,7 @@ def reading(path: Path | str) -> Iterator[None]:
     """Blame the file if its content cannot be put to use."""
     try:
         yield
-    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+    except _MISUSE as error:
         if isinstance(error, AgrlError) or is_out_of_memory(error):
             raise
         raise damaged(path, f"{type(error).__name__}: {error}") from error

@@ -25,6 +25,8 @@ from agrl.learning.replay.buffer import Replay
 from agrl.learning.replay.steps import Shapes
 from agrl.machine import available_memory
 from agrl.macros.action_set import ActionSet
+from agrl.macros.file import naming
+from agrl.macros.recordings import values_in
 from agrl.macros.sources import SOURCES
 from agrl.runs.records import Interface, Model
 from agrl.training.abandon_ship import AbandonShip
@@ -106,7 +108,8 @@ class Assembly:
         abandon, ship = settings.abandon, None
         if abandon.abandon_z is not None:
             ship = AbandonShip(abandon.abandon_z, abandon.abandon_window, abandon.abandon_warmup)
-        action_set = ActionSet(actions.values, actions.check_macros(plan.fixed_macros))
+        with naming("the fixed_macros of config.json"):
+            action_set = ActionSet(actions.values, actions.check_macros(plan.fixed_macros))
         agent = Agent(encoder, actions, action_set, learner, new_network, ship)
         if plan.torso is not None:
             agent.freeze_torsos()
@@ -126,6 +129,8 @@ class Assembly:
         budget, warmup = settings.run.steps, settings.learning.warmup_steps
         if plan.macros not in (*SOURCES, FIXED):
             raise InputError(f"this release has no source {plan.macros!r}; upgrade action-grammar")
+        with naming("the demos of config.json"):
+            values_in(agent.actions, plan.demos)
         if warmup > budget:
             log.warning("The run ends within warmup_steps, so the agent will learn nothing.")
         encoder, moves = agent.encoder, agent.action_set.moves

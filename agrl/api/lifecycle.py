@@ -79,6 +79,11 @@ def _from_checkpoint(
     assembly.check_own_torso(agent, state.trainer["agent"], folder.path)
     trainer = assembly.trainer(agent, env)
     checkpoint.restore(state, trainer)
+    if trainer.step > (budget := assembly.plan.settings.run.steps):
+        raise InputError(
+            f"{folder.config} has a budget of {budget:,} steps, and the checkpoint is at step "
+            f"{trainer.step:,}; put back the steps that the run began with"
+        )
     so_far = (state.cpu_seconds, state.metrics_size)
     return _runner(assembly, trainer, folder, checkpoint, listeners, *so_far).run()
 

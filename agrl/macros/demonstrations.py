@@ -13,6 +13,8 @@ from agrl.errors import InputError
 from agrl.macros.file import naming
 from agrl.macros.recordings import Recording, as_actions, read_recording, values_in
 
+_MAX_REPEATS = 1000  # of each action; more is a mistake, and could fill the memory
+
 
 def read_demonstrations(source: Any, actions: Actions) -> list[list[int]]:
     """Episodes of these actions' values, at their frame skip."""
@@ -60,6 +62,8 @@ def _at_frame_skip(episode: list[int], recorded: int | None, wanted: int | None)
             f"its frame skip is {recorded}, and this environment does not state one; "
             'to use the actions as they are, leave out "frame_skip"'
         )
+    if recorded > _MAX_REPEATS * wanted:
+        raise InputError(f"its frame skip is over {_MAX_REPEATS:,} times this run's; correct it")
     if recorded % wanted == 0:
         return [action for action in episode for _ in range(recorded // wanted)]
     if wanted % recorded == 0:

@@ -72,7 +72,7 @@ class ActionGrammar:
         """The rules drawn over the episodes, as HTML, with each action under its name."""
         named = [list(map(name, _as_macro(episode))) for episode in self._episodes]
         view = view_of(grammar.induce_many(named, **self._options))
-        return html.page(view, title=title, names=[f"Episode {i}" for i in range(len(named))])
+        return html.page(view, title=title, names=[f"Episode {i + 1}" for i in range(len(named))])
 
 
 def best_indices(returns: Any, count: int) -> list[int]:
@@ -86,7 +86,7 @@ def _check_returns(returns: Any, count: int) -> np.ndarray[Any, np.dtype[np.floa
     problem = f"returns must hold one finite number for each of the {count} episodes"
     try:
         scores = np.array(list(returns), np.float64)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         raise InputError(problem) from None
     if scores.shape != (count,) or not np.isfinite(scores).all():
         raise InputError(problem)

@@ -1,6 +1,7 @@
 """Recorded actions: from lists, JSON or JSON Lines files, run folders and Minari datasets."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from importlib.util import find_spec
@@ -181,12 +182,18 @@ def _from_document(document: Any) -> Recording:
     check_header(document, ("version", "env", *Recording._fields))
     episodes = as_actions(_tidied(document["episodes"]))
     returns, first = document.get("returns"), document.get("first_action", 0)
-    if returns is not None and not (isinstance(returns, list) and len(returns) == len(episodes)):
+    if returns is not None and not (_are_numbers(returns) and len(returns) == len(episodes)):
         raise InputError("returns must be a list with a number for each episode")
     if type(first) is not int:
         raise InputError(f"first_action must be a whole number, not {first!r}")
     frame_skip = document.get("frame_skip") and int(document["frame_skip"])
     return Recording(episodes, returns, frame_skip, document.get("buttons"), first).by_value()
+
+
+def _are_numbers(values: Any) -> bool:
+    return isinstance(values, list) and all(
+        type(value) in (int, float) and abs(value) <= sys.float_info.max for value in values
+    )
 
 
 def _tidied(episodes: list[Any]) -> Iterator[Any]:

@@ -12,7 +12,7 @@ from tensorboardX.proto import event_pb2
 from tensorboardX.record_writer import RecordWriter
 
 from agrl.errors import InputError
-from agrl.formats import parse_json, version_of
+from agrl.formats import damaged, parse_json, reading, version_of
 
 VERSION = 1
 _BOARD_FILE = "events.out.tfevents.agrl"
@@ -22,10 +22,17 @@ Event = dict[str, Any]
 
 def read_metrics(path: Path) -> list[Event]:
     """The events of a run, less a last line that is still being written or was cut off."""
-    lines = [parse_json(line, path) for line in path.read_bytes().split(b"\n")[:-1]]
-    if lines:
-        version_of(lines[0], path, VERSION)
-    return lines[1:]
+    events = []
+    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+        place = f"{path}, line {number},"
+        match parse_json(line, place):
+            case start if number == 1:
+                version_of(start, path, VERSION)
+            case {"event": str(), "step": int()} as event:
+                events.append(event)
+            case _:
+                raise damaged(place, 'it needs an "event" and a "step"')
+    return events
 
 
 class Metrics:
@@ -41,16 +48,17 @@ class Metrics:
     def open(cls, path: Path, size: int) -> Iterator["Metrics"]:
         """Go on from the first `size` bytes of the JSON lines, and redraw the curves from them."""
         with path.open("ab") as lines:
-            if lines.tell() < size:
+            if size and path.read_bytes()[size - 1 : size] != b"\n":
                 raise InputError(
-                    f"{path} is shorter than it was at the checkpoint; restore it, or start a new "
+                    f"{path} is not as it was at the checkpoint; restore it, or start a new "
                     f"run from this one's model with --init {path.parent}"
                 )
             lines.truncate(size)
             with closing(_new_board(path.parent)) as board:
                 metrics = cls(lines, board, size)
-                for event in read_metrics(path):
-                    metrics._plot(event)
+                with reading(path):
+                    for event in read_metrics(path):
+                        metrics._plot(event)
                 board.flush()
                 yield metrics
 

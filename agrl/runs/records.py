@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from agrl.config.plan import Plan
 from agrl.config.record import Record
+from agrl.config.settings import Size
 from agrl.envs.actions import Actions
 from agrl.envs.observations import Layout
 from agrl.formats import Document, damaged, reading, version_of
 from agrl.runs import upgrades
 
 _Record = TypeVar("_Record", bound=BaseModel)
+
+Tally = Annotated[int, Field(ge=0, lt=2**63)]
+# With a constraint, pydantic also refuses a lone surrogate, which cannot be printed.
+Text = Annotated[str, Field(min_length=0)]
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Format(Generic[_Record]):
     def dump(self, record: _Record) -> Document:
         return {"version": self.version, **record.model_dump()}
 
-    def load(self, document: Any, path: Path) -> _Record:
+    def load(self, document: Any, path: Path | str) -> _Record:
         version = version_of(document, path, self.version)
         fields = {key: value for key, value in document.items() if key != "version"}
         with reading(path):
@@ -70,14 +75,36 @@ class Segment(Record):
     columns: dict[str, Any]  # `StepRing.export`
 
 
-class Result(BaseModel):
-    """What every reader of result.json relies on. docs/runs.md has all of its keys."""
+class _Unconverted(BaseModel):
+    """Checks a document that is then used as it stands, so "1" must not pass for 1."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", strict=True, allow_inf_nan=False)
 
-    env: str
+
+class MoveUse(_Unconverted):
+    actions: list[int]
+    name: Text
+    chosen: Tally
+    abandoned: Tally
+
+
+class Result(_Unconverted):
+    """What the readers of result.json rely on. docs/runs.md has all of its keys."""
+
+    env: Text
+    agent: Text
+    preset: Text
+    macros: Text
+    variant: str  # it may hold a path, which need not be Unicode
+    seed: NonNegativeInt
+    steps: Size
     score: float
     scores: list[float]
+    success_rate: float = 0.0  # absent where the environment does not tell
+    max_frames: float | None
+    attempted_move_length: float
+    executed_move_length: float
+    moves: list[MoveUse]
 
 
 class Origin(Record):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from agrl.config.plan import Plan
 from agrl.envs.normalisers import observation_statistics
 from agrl.errors import RunError
-from agrl.formats import Document
+from agrl.formats import Document, reading
 from agrl.runs import findings
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
@@ -122,7 +122,8 @@ class Runner:
         if "success_rate" in scores:
             events = read_metrics(self._folder.metrics)
             rates = [event["success_rate"] for event in events if "success_rate" in event]
-            scores["mean_success_rate"] = fmean(rates)
+            with reading(self._folder.metrics):
+                scores["mean_success_rate"] = fmean(rates)
         if write_model:
             self._write_model()
         self._folder.write_result(self._plan.identity() | {"cpu_seconds": self._cpu()} | scores)

@@ -1,5 +1,6 @@
 """What a report draws of a run besides its row, kept in a small file beside the results table."""
 
+import json
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -10,37 +11,38 @@ import filelock
 from pydantic import Field
 
 from agrl.config.record import Record
-from agrl.formats import parse_json, reading, version_of, write_atomically
+from agrl.formats import parse_json, reading, write_atomically
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import Event, read_metrics
+from agrl.runs.records import Format, Tally, Text
 from agrl.study.identity import RunId
 from agrl.study.table import MAX_MEASURE
 
-VERSION = 1
 _TRAINING_BINS = 20
 
 # Bounded, so that a report can draw them.
-_Count = Annotated[int, Field(ge=0, lt=2**63)]
 _Score = Annotated[float, Field(gt=-MAX_MEASURE, lt=MAX_MEASURE)]
 _Rate = Annotated[float, Field(ge=0, le=1)]
-Curve = list[tuple[_Count, _Score]]  # values by step
+Curve = list[tuple[Tally, _Score]]  # values by step
 
 
 class Move(NamedTuple):
-    name: str
-    length: _Count
-    chosen: Annotated[_Count, Field(gt=0)]
-    abandoned: _Count
+    name: Text
+    length: Tally
+    chosen: Annotated[Tally, Field(gt=0)]
+    abandoned: Tally
 
 
 class Digest(Record):
-    version: int = VERSION
     run: RunId
     score: float
     evaluations: Curve = Field(default_factory=list)
-    successes: list[tuple[_Count, _Rate]] = Field(default_factory=list)
+    successes: list[tuple[Tally, _Rate]] = Field(default_factory=list)
     training: Curve = Field(default_factory=list)
     moves: list[Move] = Field(default_factory=list)  # those that the final evaluation chose
+
+
+DIGEST = Format(Digest)
 
 
 def digest_of(folder: RunFolder) -> Digest:
@@ -67,7 +69,8 @@ def digest_of(folder: RunFolder) -> Digest:
 def add_digest(table: Path, digest: Digest) -> None:
     path = _beside(table)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
-        lines = [*_lines(path).values(), digest.model_dump_json().encode()]
+        line = json.dumps(DIGEST.dump(digest), separators=(",", ":"))
+        lines = [*_lines(path).values(), line.encode()]
         write_atomically(path, b"\n".join(lines) + b"\n")
 
 
@@ -76,10 +79,7 @@ def read_digests(table: Path) -> list[Digest]:
     path, digests = _beside(table), []
     for number, line in _lines(path).items():
         place = f"{path}, line {number},"
-        document = parse_json(line, place)
-        version_of(document, place, VERSION)
-        with reading(place):
-            digests.append(Digest.model_validate(document))
+        digests.append(DIGEST.load(parse_json(line, place), place))
     return digests
 
 

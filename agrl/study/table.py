@@ -111,7 +111,8 @@ def _parse(text: str) -> _Sheet:
     lines: dict[int, list[str]] = {}
     delimiter = ","
     # Another kind of file should hear that it has no columns, not that its quotes are wrong.
-    if any(_count_known(re.findall(r"\w+", line)) > 2 for line in text.splitlines()):
+    unquoted = text.replace('"', "").splitlines()
+    if any(_count_known(re.split("[,;\t|]", line)) > 1 for line in unquoted):
         delimiter, text = find_separator(text, "macros")
         lines = _split(text, delimiter)
     start = max(lines, key=lambda number: _count_known(lines[number]), default=0)

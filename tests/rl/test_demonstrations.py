@@ -143,6 +143,7 @@ def test_buttons_are_carried_to_another_game_by_name(file):
     ("env", "document", "message"),
     [
         ("Qbert", {"frame_skip": 3, "episodes": [[0]]}, "one must be a multiple"),
+        ("Qbert", {"frame_skip": 10**9, "episodes": [[0]]}, "over 1,000 times this run's"),
         ("hanoi", {"frame_skip": 4, "episodes": [[0]]}, "does not state one"),
         ("hanoi", [[0, 1], [2, 3, 6]], "episode 2, step 3: there is no action 6"),
         ("hanoi", [[0, None]], "episode 1, step 2: None is not an action"),

@@ -53,6 +53,7 @@ def test_best_keeps_the_highest_returns():
         ([LOW], {"returns": [1]}, "add best"),
         ([LOW], {"returns": [1, 2], "best": 1}, "each of the 1 episodes"),
         ([LOW], {"returns": [np.nan], "best": 1}, "finite"),
+        ([LOW], {"returns": [10**400], "best": 1}, "finite"),
         ([LOW], {"returns": [1], "best": 0}, "at least 1"),
         ([LOW], {"max_macros": -1}, "max_macros"),
         ([LOW], {"max_length": 1}, "max_length"),
@@ -120,6 +121,7 @@ def test_a_file_gives_what_its_lists_give(name, text, tmp_path):
         ("a.json", '{"episodes": 3}', "no list of episodes"),
         ("a.json", '{"frameskip": 1, "episodes": []}', "Did you mean frame_skip"),
         ("a.json", '{"version": 2, "episodes": []}', "upgrade"),
+        ("a.json", '{"returns": [NaN], "episodes": [[0]]}', "a number for each episode"),
         ("a.jsonl", "[0]\n[1,\n", "line 2"),
     ],
 )
@@ -148,6 +150,7 @@ def test_the_command_prints_saves_and_draws_macros_by_name(tmp_path, capsys):
     assert capsys.readouterr().out == "UP*2 <b> FIRE\n"
     assert agrl.load_macros(output) == [(1, 1, 0, 2)]
     assert "FIRE" in page.read_text()
+    assert "Episode 1" in page.read_text()
     assert '"<b>"' not in page.read_text()
     assert main(["discover", str(source), "--output", str(source)]) == 1
     assert json.loads(source.read_text())["episodes"] == episodes

@@ -1,6 +1,7 @@
 """Real processes are stopped by real signals, and must end as an unbroken run does."""
 
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -233,6 +234,33 @@ def test_a_damaged_model_is_refused_and_its_checkpoint_goes_on(stopped, unbroken
     with pytest.raises(ValueError, match=r"model\.safetensors is damaged"):
         agrl.load(stopped)
     assert resumed(stopped) == outcome(unbroken)
+
+
+def test_an_edited_file_is_named_and_the_run_goes_on_once_it_is_put_back(stopped, unbroken):
+    for name, old, new, message in [
+        ("config.json", '"steps": 360', '"steps": 100', "checkpoint is at step 180"),
+        ("config.json", '"demos": []', '"demos": ["0 99"]', "step 2: there is no action 99"),
+        ("config.json", '"fixed_macros": []', '"fixed_macros": [[0, 99]]', "no action 99"),
+        ("metrics.jsonl", '"episode", "step"', '"episode", "stop"', r"line \d+, is damaged"),
+        ("metrics.jsonl", "\n", "\r\n", "is not as it was at the checkpoint"),
+    ]:
+        whole = (stopped / name).read_bytes()
+        (stopped / name).write_bytes(edited := whole.replace(old.encode(), new.encode()))
+        with pytest.raises(ValueError, match=f"{name}.*{message}"):
+            resume(stopped)
+        assert (stopped / name).read_bytes() == edited
+        (stopped / name).write_bytes(whole)
+    assert resumed(stopped) == outcome(unbroken)
+
+
+@pytest.mark.parametrize(
+    "change", [{"score": "1"}, {"max_frames": []}, {"success_rate": None}, {"moves": [{}]}], ids=str
+)
+def test_a_damaged_result_is_named(change, finished, capsys):
+    path = finished / "result.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    assert main(["resume", str(finished)]) == 1
+    assert f"{path} is damaged" in capsys.readouterr().err
 
 
 def test_a_deleted_result_is_scored_again_and_the_model_kept(finished, unbroken):

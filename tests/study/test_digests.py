@@ -65,6 +65,7 @@ def test_a_row_never_gets_the_curves_of_an_earlier_try(table):
         (",2,10,1]", ",2,0,1]", "damaged"),
         ("[[5000,10.0]]", f"[[{10**30},10.0]]", "damaged"),
         ("[[5000,10.0]]", "[[1,1e308],[2,-1e308]]", "damaged"),
+        ("UP UP", r"\ud800", "damaged"),
         ("]]}", "]", "not valid JSON"),
     ],
 )

@@ -275,6 +275,8 @@ def test_the_command_names_the_pages(tmp_path, undrawn, capsys):
         (lambda root: [write_run(root), table_of(root, {"score": 5})], "1234.5 in"),
         (lambda root: [write_run(root, score="high")], "is damaged"),
         (lambda root: [write_run(root, moves=None)], "is damaged"),
+        (lambda root: [write_run(root, seed=float("inf"))], "result.json is damaged"),
+        (lambda root: [write_run(root, mixed_macro_share=10**400)], "result.json is damaged"),
         (lambda root: [write_run(root, mean_success_rate=85)], "not between 0 and 1"),
         (lambda root: [write_run(root) / "result.json"], "a results table is a CSV file"),
     ],

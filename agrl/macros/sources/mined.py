@@ -32,7 +32,7 @@ class MinedMacros(Source):
         new = [macro for macro in grammar.macros(settings.max_macro_length) if macro not in known]
         if not settings.widened_lengths:
             return Proposal(new[: settings.max_macros], grammar)
-        # An early policy presses few buttons. That it holds one says that holding any may pay.
+        # An early policy uses few buttons, so a length that pays for one is tried for all.
         lengths = dict.fromkeys(map(len, filter(_is_hold, [*action_set.macros, *new])))
         holds = new_holds(list(lengths)[: settings.widened_lengths], action_set)
         mixed = [macro for macro in new if not _is_hold(macro)]
