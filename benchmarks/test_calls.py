@@ -115,7 +115,7 @@ def test_growth_of_a_search(race: Race, report: Report, method: str) -> None:
     report["Ten million held buttons: time a token, over that at one million"][method] = 0.1 * race(
         lambda: grammar.induce(long[:MILLION], method=method),
         lambda: grammar.induce(long, method=method),
-        rounds=1,
+        rounds=3,
     )
 
 
