@@ -49,7 +49,8 @@ def report_round(held: Round, agent: Agent) -> Event:
             f"mined {len(mined)} episode{'s' * (len(mined) != 1)} of {steps:,} steps in all, "
             f"which scored {scored}, and "
         )
-    message += f"added {len(macros)} macros." if macros else "found no new macro."
+    added = f"added {len(macros)} macro{'s' * (len(macros) != 1)}."
+    message += added if macros else "found no new macro."
     is_doubtful = not macros or (mined and not any(scores))
     log.log(logging.WARNING if is_doubtful else logging.INFO, "%s", message)
     return {
