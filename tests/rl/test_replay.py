@@ -291,3 +291,14 @@ def test_an_atari_step_takes_under_8_kb_and_the_ring_fits_the_run(crop):
     assert Replay.bytes_needed(shapes, len(action_set), usual, budget) == pytest.approx(
         size, rel=0.001
     )
+
+
+def test_the_memory_needed_counts_priorities_and_floors():
+    shapes, budget = Shapes((4,), BYTES, 1, n_primitives=6), 50_000
+    moves = ActionSet(range(6)).moves
+    settings = ReplaySettings(priority_exponent=0.6, return_floor=True, balanced_replay=False)
+    replay = Replay(shapes, moves, settings, budget, np.random.default_rng(0))
+    parts = [replay, replay._rows, replay._priorities, replay._floors]
+    holders = [*map(vars, parts), replay.steps._columns]
+    size = sum(getattr(value, "nbytes", 0) for holder in holders for value in holder.values())
+    assert Replay.bytes_needed(shapes, 6, settings, budget) == pytest.approx(size, rel=0.01)

@@ -52,7 +52,7 @@ class Replay:
         self._taken = np.zeros(self.steps.capacity, np.int32)  # by the decision at each slot
         self._has_masks = False
         self._priorities = None
-        if settings.priority_exponent and not settings.balanced_replay:
+        if _is_prioritised(settings):
             self._priorities = Priorities(self.steps.capacity, settings.priority_exponent)
         self._drawn = np.zeros(0, np.int64)  # the starts of the last batch
         self._floors = ReturnFloors(self.steps, settings.gamma) if settings.return_floor else None
@@ -61,6 +61,10 @@ class Replay:
     @staticmethod
     def bytes_needed(shapes: Shapes, n_moves: int, settings: ReplaySettings, budget: int) -> int:
         per_slot = StepRing.slot_bytes(shapes) + RowIndex.BYTES_PER_ENTRY * (n_moves + 1)
+        if _is_prioritised(settings):
+            per_slot += Priorities.slot_bytes(n_moves)
+        if settings.return_floor:
+            per_slot += ReturnFloors.SLOT_BYTES
         return _capacity(shapes, settings, budget) * per_slot
 
     def start_episode(self, state: NDArray[Any], mask: Mask | None = None) -> None:
@@ -242,6 +246,10 @@ class Replay:
             next_mask=self._allowed_moves(starts + spans),
             floor=self._floors.at(starts) if self._floors else None,
         )
+
+
+def _is_prioritised(settings: ReplaySettings) -> bool:
+    return settings.priority_exponent > 0 and not settings.balanced_replay
 
 
 def _capacity(shapes: Shapes, settings: ReplaySettings, budget: int) -> int:

@@ -22,6 +22,10 @@ class Priorities:
         self._oldest = 0
         self.forget_rows(n_moves=0)
 
+    @staticmethod
+    def slot_bytes(n_moves: int) -> int:
+        return np.float64().itemsize + n_moves
+
     def forget_rows(self, n_moves: int) -> None:
         """The slots keep their priorities, for rows that are about to be added again."""
         self._has_row = np.zeros((self._capacity, n_moves), bool)

@@ -15,6 +15,8 @@ class ReturnFloors:
     values along its whole path at once, without waiting for the target network.
     """
 
+    SLOT_BYTES = 4
+
     def __init__(self, steps: StepRing, gamma: float) -> None:
         self._steps, self._gamma = steps, gamma
         self._floors = np.full(steps.capacity, -np.inf, np.float32)
