@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 KERNELS := $(wildcard grammar/_core/*.pyx grammar/_core/*.pxd)
 
-.PHONY: demo test lint bench test-checked check-install check-release
+.PHONY: demo test lint bench build-checked test-checked check-install check-release
 
 demo: $(VENV)/compiled
 	printf bafbcdbafecfbafbcdbcfecdbafbcdb | $(BIN)/grammar induce --output $(VENV)/demo.json >/dev/null
@@ -37,13 +37,15 @@ bench: $(VENV)/compiled $(VENV)/tools
 # in a `noexcept` function can only warn, so that warning is an error.
 test-checked: export PYTHONPATH := $(CURDIR)/build/checked/lib
 test-checked: export PYTHONSAFEPATH := 1
-test-checked: $(VENV)/tools
-	GRAMMAR_CHECKED_BUILD=1 $(BIN)/python setup.py --quiet build \
-		--build-base build/checked --build-lib build/checked/lib
+test-checked: build-checked $(VENV)/tools
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
 	$(BIN)/pytest tests/core tests/storage --numprocesses 2 --dist worksteal --capture=sys \
 		-p no:benchmark -W error::pytest.PytestUnraisableExceptionWarning $(ARGS)
+
+build-checked: $(VENV)/installed
+	GRAMMAR_CHECKED_BUILD=1 $(BIN)/python setup.py --quiet build \
+		--build-base build/checked --build-lib build/checked/lib
 
 check-install: $(VENV)/tools
 	.ci/check-install

@@ -34,21 +34,23 @@ SHARED = ["setup.py", *sorted(path.as_posix() for path in Path("grammar/_core").
 # Cython reuses its C files whatever the directives, so each set of them has its own folder.
 C_FILES = f"build/cython-{zlib.crc32(repr(DIRECTIVES).encode()):08x}"
 
+# Cython writes this module, for the memoryview code that every kernel would otherwise repeat.
+RUNTIME = "grammar._core._cython_runtime"
+
+sources = {RUNTIME: []} | {
+    f"grammar._core.{kernel.stem}": [kernel.as_posix()]
+    for kernel in sorted(Path("grammar/_core").glob("*.pyx"))
+}
 extensions = [
-    Extension(
-        f"grammar._core.{source.stem}",
-        [source.as_posix()],
-        depends=SHARED,
-        extra_compile_args=FLAGS,
-        extra_link_args=FLAGS,
-    )
-    for source in sorted(Path("grammar/_core").glob("*.pyx"))
+    Extension(name, files, depends=SHARED, extra_compile_args=FLAGS, extra_link_args=FLAGS)
+    for name, files in sources.items()
 ]
 setup(
     ext_modules=cythonize(
         extensions,
         build_dir=C_FILES,
         compiler_directives=DIRECTIVES,
+        shared_utility_qualified_name=RUNTIME,
     ),
     options={"build_ext": {"parallel": True}},
 )
