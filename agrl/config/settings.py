@@ -79,6 +79,7 @@ class LearningSettings(Record):
     target_sync_every: Size = 1_000
     learning_rate: Positive = 3e-4
     anneal_share: Fraction = 0.0
+    weight_decay: NonNegative = 0.0
     adam_epsilon: Positive = 1e-4
     loss: Literal["huber", "mse"] = "mse"
     transfer: bool = True
@@ -121,7 +122,7 @@ class MiningSettings(Record):
     mdl: bool = True
     max_macros: Size | None = 32
     max_macro_length: Several | None = 16
-    widened_lengths: Count = 0
+    widen_holds: bool = False
     repeat_lengths: Widths = (2, 4, 8, 16)
 
 

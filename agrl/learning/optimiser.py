@@ -48,7 +48,8 @@ class Optimiser:
                 f"the loss is {metrics['loss']}, so training has stopped. Lower "
                 "learning_rate, or scale the observations, or set clip_rewards=true"
             )
-        self._adam.param_groups[0]["lr"] = learning_rate(self._settings, progress)
+        for group in self._adam.param_groups:
+            group["lr"] = learning_rate(self._settings, progress)
         self._adam.zero_grad()
         torch.autograd.backward(terms["loss"])
         self._adam.step()
@@ -92,10 +93,14 @@ class Optimiser:
 
     def _set_moments(self, moments: dict[str, dict[str, Any]]) -> None:
         trained = {name: p for name, p in self._online.named_parameters() if p.requires_grad}
-        self._adam = torch.optim.Adam(
-            trained.values(),
+        weights = [p for name, p in trained.items() if not name.startswith("scalars.")]
+        # Decay would pull a learned temperature toward 1.
+        scalars = {"params": list(self._online.scalars.values()), "weight_decay": 0.0}
+        self._adam = torch.optim.AdamW(
+            [{"params": weights}, scalars],
             self._settings.learning_rate,
             eps=self._settings.adam_epsilon,
+            weight_decay=self._settings.weight_decay,
             fused=True,
         )
         for name, state in moments.items():

@@ -95,6 +95,23 @@ def test_the_learning_rate_falls_to_zero_over_the_last_share():
     assert learning_rate(LearningSettings(learning_rate=2.0), 1) == 2
 
 
+def test_weight_decay_shrinks_weights_and_spares_the_temperature():
+    def after_one_update(weight_decay):
+        overrides = {"weight_decay": weight_decay, "learning_rate": 0.01, "entropy_target": 0.5}
+        with trainer_for(short_config(agent="sac", overrides=overrides)) as trainer:
+            network = trainer.agent.network
+            weight = network.torsos[0].layer.weight
+            first = weight.detach().clone()
+            while torch.equal(weight, first):
+                advance(trainer, 1)
+            return first, weight.detach(), network.scalars["log_temperature"].item()
+
+    first, plain, log_temperature = after_one_update(0)
+    _, decayed, spared = after_one_update(10)
+    torch.testing.assert_close(decayed, plain - 0.1 * first)
+    assert spared == log_temperature
+
+
 def test_the_last_update_of_an_annealed_run_moves_no_weight():
     with trainer_for(short_config(overrides={"anneal_share": 0.5})) as trainer:
         advance(trainer, 355)

@@ -174,18 +174,17 @@ def test_a_held_button_needs_the_fallback():
 
 
 def test_a_rule_that_holds_one_button_is_widened_to_all():
-    episodes = [[2, 2, 2]] * 9 + [[0, 1]] * 6 + [[1, 1]] * 5
-    threes = [(action,) * 3 for action in range(4)]
+    episodes = [[2] * 5] * 9 + [[0, 1]] * 20 + [[3, 0]] * 3 + [[1] * 3] * 5
     twos = [(action,) * 2 for action in range(4)]
+    fours = [(action,) * 4 for action in range(4)]
 
-    def widened(lengths, known=(), **settings):
-        options = {"method": "smallest", "mdl": False, "widened_lengths": lengths}
-        return propose("grammar", episodes, known, **options, **settings)
+    def mined(known=(), **settings):
+        return propose("grammar", episodes, known, method="smallest", mdl=False, **settings)
 
-    assert set(widened(0)) == {(2, 2, 2), (0, 1), (1, 1)}
-    assert widened(1) == [*threes, (0, 1)]
-    assert widened(2, max_macros=1) == [*twos, *threes, (0, 1)]
-    assert widened(1, known=twos) == [(0, 1)], "an earlier round has used up the lengths"
+    assert set(mined()) == {(2,) * 5, (0, 1), (3, 0), (1,) * 3}
+    assert mined(widen_holds=True) == [*twos, *fours, (0, 1), (3, 0)]
+    assert mined(widen_holds=True, max_macros=1) == [*twos, *fours, (0, 1)]
+    assert mined(widen_holds=True, known=twos) == [*fours, (0, 1), (3, 0)]
 
 
 def test_the_controls():

@@ -30,13 +30,13 @@ class MinedMacros(Source):
         settings, known = self.settings, set(action_set)
         grammar = ActionGrammar(episodes, settings.method, settings.k, mdl)
         new = [macro for macro in grammar.macros(settings.max_macro_length) if macro not in known]
-        if not settings.widened_lengths:
+        if not settings.widen_holds:
             return Proposal(new[: settings.max_macros], grammar)
         # An early policy uses few buttons, so a length that pays for one is tried for all.
-        lengths = dict.fromkeys(map(len, filter(_is_hold, [*action_set.macros, *new])))
-        holds = new_holds(list(lengths)[: settings.widened_lengths], action_set)
+        # Powers of two keep the lengths few and far apart.
+        lengths = [2 ** int(math.log2(len(macro))) for macro in new if _is_hold(macro)]
         mixed = [macro for macro in new if not _is_hold(macro)]
-        return Proposal(holds + mixed[: settings.max_macros], grammar)
+        return Proposal(new_holds(lengths, action_set) + mixed[: settings.max_macros], grammar)
 
 
 def _is_hold(macro: Macro) -> bool:
