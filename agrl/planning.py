@@ -22,6 +22,7 @@ from agrl.errors import InputError, check_count, suggestion
 from agrl.macros.demonstrations import read_demonstrations
 from agrl.macros.file import read_macros_for
 from agrl.macros.sources import SOURCES
+from agrl.runs.folder import RunFolder
 
 _ENV_PREFIX = "env."
 _FLAGS = ("steps", "eval_episodes", "rounds", "hindsight", "balanced_replay", "transfer")
@@ -34,6 +35,9 @@ def resolve(config: Config) -> Plan:
     env, family = _environment(config.env)
     chosen, env_arguments = _choices(config)
     preset = preset_settings(config.preset, config.agent, family, chosen.get("steps"))
+    init = _folder("init", config.init)
+    if _needs_actor(chosen, init):
+        chosen.setdefault("learned_actor", True)
     settings = preset.changed(
         {key: value for key, value in chosen.items() if has_effect(key, config.agent)}
     )
@@ -58,7 +62,6 @@ def resolve(config: Config) -> Plan:
 
     torso_function = _torso_function(config.torso)
     torso = None if torso_function else _folder("torso", config.torso)
-    init = _folder("init", config.init)
     if torso and init:
         raise InputError("init brings its own torso; leave out torso, or init")
     differences |= {"torso": torso_function} if torso_function else {}
@@ -128,6 +131,13 @@ def _choices(config: Config) -> tuple[dict[str, Any], dict[str, Any]]:
             "for other objects, give env as a function"
         ) from None
     return check_overrides(chosen), env_arguments
+
+
+def _needs_actor(chosen: Mapping[str, Any], init: str | None) -> bool:
+    """Whether the user has asked for what only an actor gives, though the preset may have none."""
+    if "actor_loss" in chosen or chosen.get("entropy_target") is not None:
+        return True
+    return init is not None and RunFolder(Path(init)).read_plan().settings.sac.learned_actor
 
 
 def _fixed_macros(macros: Any, actions: Actions) -> tuple[Macro, ...]:

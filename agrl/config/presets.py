@@ -18,6 +18,19 @@ _FAST = {
 }
 _FAST_DDQN = {"loss": "huber", "eval_epsilon": 0.05}
 
+_FAST_ATARI = {
+    "learning_rate": 1e-3,
+    "weight_decay": 0.3,
+    "gamma": 0.97,
+    "n_step": 5,
+    "target_sync_every": 400,
+    "priority_exponent": 0.5,
+    "return_floor": True,
+    "learned_actor": False,
+    "temperature": 3e-3,
+    "widen_holds": True,
+    "max_macros": 8,
+}
 _FAST_MINIGRID = {
     "hidden_units": 128,
     "gamma": 0.97,
@@ -40,6 +53,7 @@ _FAST_MINIGRID = {
     "eval_every": 10_000,
     "interim_eval_episodes": 10,
 }
+_FAST_BY_FAMILY: dict[str, dict[str, Any]] = {"atari": _FAST_ATARI, "minigrid": _FAST_MINIGRID}
 
 _PAPER = {
     "network": "nature",
@@ -121,7 +135,7 @@ def preset_settings(preset: str, agent: str, family: str, steps: int | None = No
         raise InputError(f"there is no preset {preset!r}; choose {' or '.join(_PRESETS)}")
     if agent not in list(_PRESETS[preset]):
         raise InputError(f"there is no agent {agent!r}; choose {' or '.join(_PRESETS[preset])}")
-    tuned = _FAST_MINIGRID if (preset, family) == ("fast", "minigrid") else {}
+    tuned = _FAST_BY_FAMILY.get(family, {}) if preset == "fast" else {}
     settings = Settings().changed(_PRESETS[preset][agent] | _BY_FAMILY[family] | tuned)
     if steps is None:
         return settings

@@ -94,10 +94,11 @@ class Optimiser:
     def _set_moments(self, moments: dict[str, dict[str, Any]]) -> None:
         trained = {name: p for name, p in self._online.named_parameters() if p.requires_grad}
         weights = [p for name, p in trained.items() if not name.startswith("scalars.")]
+        scalars = list(self._online.scalars.values())
         # Decay would pull a learned temperature toward 1.
-        scalars = {"params": list(self._online.scalars.values()), "weight_decay": 0.0}
+        groups: list[dict[str, Any]] = [{"params": weights}, {"params": scalars, "weight_decay": 0}]
         self._adam = torch.optim.AdamW(
-            [{"params": weights}, scalars],
+            groups,
             self._settings.learning_rate,
             eps=self._settings.adam_epsilon,
             weight_decay=self._settings.weight_decay,

@@ -85,11 +85,32 @@ def test_schedules_shrink_below_the_budget_and_never_grow():
 
 
 def test_the_variant_names_only_what_differs_from_the_preset():
-    same = {"gamma": Settings().replay.gamma}
+    same = {"gamma": plan().settings.replay.gamma}
     assert plan(steps=4_000, seed=3, device="cpu", macros="none", overrides=same).variant == ""
     changed = plan(abandon_z=None, overrides={"repeat_lengths": "3,5", "env.mode": "0"})
     assert changed.variant == "abandon_z=None env.mode=0 repeat_lengths=3,5"
     assert plan(macros=[(0, 1)]).variant != plan(macros=[(1, 0)]).variant
+
+
+def test_atari_has_an_actor_only_if_a_setting_needs_one():
+    assert not plan().settings.sac.learned_actor
+    assert not plan(overrides={"entropy_target": None}).settings.sac.learned_actor
+    for needs_one in ({"entropy_target": 0.5}, {"actor_loss": "soft_value"}):
+        assert plan(overrides=needs_one).settings.sac.learned_actor
+    with pytest.raises(ValueError, match="needs learned_actor"):
+        plan(overrides={"entropy_target": 0.5, "learned_actor": False})
+
+
+def test_init_keeps_the_actor_of_an_earlier_atari_run(tmp_path):
+    brief = {"steps": 8, "eval_episodes": 1}
+    for has_actor in (True, False):
+        first, second = tmp_path / f"first-{has_actor}", tmp_path / f"second-{has_actor}"
+        overrides = {"eval_max_steps": 2, "learned_actor": has_actor}
+        agrl.train(agrl.Config("Qbert", out=first, overrides=overrides, **brief))
+        del overrides["learned_actor"]
+        agrl.train(agrl.Config("Qbert", out=second, init=first, overrides=overrides, **brief))
+        stored = json.loads((second / "config.json").read_text())
+        assert stored["settings"]["sac"]["learned_actor"] is has_actor
 
 
 def test_a_stored_plan_does_not_depend_on_the_presets(monkeypatch):

@@ -155,6 +155,14 @@ def test_the_minigrid_study_has_five_arms(tmp_path, monkeypatch):
     assert arms == taught | {("none", False): 18}
 
 
+def test_the_atari_study_tests_three_arms_on_the_games_that_tuning_may_not_use():
+    tuning_games = {job.id.env for job in jobs_of(SWEEPS / "tuning.toml")}
+    jobs = jobs_of(SWEEPS / "atari.toml")
+    unseen = [job.id for job in jobs if job.id.agent == "sac" and job.id.env not in tuning_games]
+    assert Counter(run.macros for run in unseen) == {"none": 33, "grammar": 33, "repeat": 33}
+    assert sorted(Counter(job.id.variant for job in jobs).values()) == [3, 3, 3, 3, 200]
+
+
 def test_the_study():
     jobs = jobs_of(SWEEPS / "study.toml")
     assert {(job.id.variant, job.id.steps) for job in jobs} == {("", 100_000)}
