@@ -163,8 +163,8 @@ def test_the_atari_study_tests_three_arms_on_the_games_that_tuning_may_not_use()
     assert sorted(Counter(job.id.variant for job in jobs).values()) == [3, 3, 3, 3, 200]
 
 
-def test_the_study():
-    jobs = jobs_of(SWEEPS / "study.toml")
+def test_a_sweep_file_of_version_1_gives_its_runs():
+    jobs = jobs_of(Path(__file__).parents[1] / "rl" / "version-1" / "sweep.toml")
     assert {(job.id.variant, job.id.steps) for job in jobs} == {("", 100_000)}
     kinds = Counter((job.id.agent, job.id.preset) for job in jobs)
     assert kinds == {("sac", "fast"): 54, ("ddqn", "fast"): 12, ("sac", "paper"): 1}
