@@ -14,7 +14,7 @@ from grammar.inducing.limits import Limits
 from grammar.inducing.mdl import minimise
 from grammar.inducing.methods import METHODS, Method
 from grammar.inducing.pruning import keep_repeated, keep_within
-from grammar.inputs import check_total
+from grammar.inputs import check_total, index_of, refuse_events
 from grammar.model import Grammar, grammar_of
 from grammar.parsing.expansion import expand_starts
 
@@ -47,7 +47,7 @@ def induce(
     alphabet = Alphabet()
     codes, kind = alphabet.encode(sequence, 1)
     encoded = without_rules(len(alphabet.tokens), [codes])
-    return _induce(encoded, Spelling(alphabet.tokens, kind), method, mdl, limits)
+    return grammar_of(_induce(encoded, method, mdl, limits), Spelling(alphabet.tokens, kind))
 
 
 def induce_many(
@@ -67,9 +67,11 @@ def induce_many(
     _check_method(method)
     _check_mdl(mdl)
     limits = Limits.checked(k, max_rules, max_length)
+    refuse_events(sequences)
     alphabet = Alphabet()
     encoded, kind = alphabet.encode_each(sequences, for_one="call induce")
-    return _induce(encoded, Spelling(alphabet.tokens, kind), method, mdl, limits)
+    bodies = _induce(encoded, method, mdl, limits)
+    return grammar_of(bodies, Spelling(alphabet.tokens, kind), index_of(sequences))
 
 
 class Sequitur:
@@ -143,8 +145,6 @@ def _check_mdl(mdl: bool) -> None:
         raise TypeError(f"mdl must be True or False, not {mdl!r}")
 
 
-def _induce(
-    sequences: Bodies, spelling: Spelling, method: str, mdl: bool, limits: Limits
-) -> Grammar:
+def _induce(sequences: Bodies, method: str, mdl: bool, limits: Limits) -> Bodies:
     bodies = keep_within(METHODS[method](sequences, limits), sequences, limits)
-    return grammar_of(minimise(bodies, sequences, limits) if mdl else bodies, spelling)
+    return minimise(bodies, sequences, limits) if mdl else bodies

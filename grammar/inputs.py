@@ -1,6 +1,7 @@
 """Decides what counts as a sequence, a token or a valid argument, and says why not."""
 
 import operator
+import reprlib
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from collections.abc import Set as AbstractSet
@@ -14,6 +15,7 @@ from grammar._core.bodies import MAX_TOKENS, Int32s
 
 _PLAIN_SEQUENCES = (str, bytes, list, tuple)
 _ALWAYS_VALID = (str, int, bytes, type(None))
+_MOST_DISTINCT_EVENTS = 2 / 3  # as a share of a column's strings
 _MANY = "induce_many (or a tokenizer's encode_many)"
 
 
@@ -90,11 +92,32 @@ def end_to_end(sequences: Any) -> tuple[Iterable[Any], Int32s] | None:
     return chain.from_iterable(sequences), offsets
 
 
-def as_labels(labels: Any, n_sequences: int) -> list[Hashable]:
+def refuse_events(sequences: Any) -> None:
+    """A column of strings that keep recurring holds events, and mining their letters is no use."""
+    if not any(_is_instance(sequences, package, "Series") for package in ("pandas", "polars")):
+        return
+    words = [value for value in sequences if isinstance(value, str) and value]
+    if words and len(set(words)) <= _MOST_DISTINCT_EVENTS * len(words):
+        raise TypeError(
+            f"each string would be a sequence of characters, but this column looks like events, "
+            f"such as {reprlib.repr(words[0])}; pass lists of tokens, as in "
+            "frame.groupby('case')['event'].agg(list), or for a single one, call induce. "
+            "If the characters are meant, pass a list of the strings"
+        )
+
+
+def index_of(values: Any) -> Any:
+    """The index of a pandas Series, and otherwise None."""
+    return values.index if _is_instance(values, "pandas", "Series") else None
+
+
+def as_labels(labels: Any, n_sequences: int, sequence_index: Any) -> list[Hashable]:
     """A plain value for each sequence. Unlike tokens, labels may be floats, and may not be None."""
     _refuse_unordered(labels, "labels")
     if isinstance(labels, str | bytes):
         raise TypeError(f"labels needs a value for each sequence, not the one name {labels!r}")
+    if index_of(labels) is not None:
+        labels = _aligned(labels, sequence_index)
     # NumPy, torch and pandas; polars; pyarrow
     converters = [name for name in ("tolist", "to_list", "to_pylist") if hasattr(labels, name)]
     values = list(_iterate(getattr(labels, converters[0])() if converters else labels, "labels"))
@@ -176,6 +199,21 @@ def whole_number(value: SupportsIndex, name: str, *, minimum: int) -> int:
 def _is_instance(value: object, package: str, name: str) -> bool:
     """`isinstance` for a class of a package that we must not import."""
     return isinstance(value, getattr(sys.modules.get(package), name, ()))
+
+
+def _aligned(labels: Any, index: Any) -> Any:
+    """A Series in the order of `index`, which is None if the sequences had only their positions."""
+    if index is None:
+        if labels.index.tolist() == list(range(len(labels))):
+            return labels
+    elif labels.index.equals(index):
+        return labels
+    elif labels.index.is_unique and index.isin(labels.index).all():
+        return labels.reindex(index)
+    raise ValueError(
+        "the labels' index is not that of the sequences, so they cannot be matched; induce from a "
+        "Series with the same index, or if they are in the sequences' order, pass labels.tolist()"
+    )
 
 
 def _iterate(values: Any, what: str) -> Iterator[Any]:

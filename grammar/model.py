@@ -12,7 +12,7 @@ import numpy as np
 
 from grammar._core.bodies import Bodies, Floats, Int64s
 from grammar.alphabet import Spelling
-from grammar.inputs import NotAToken, as_sequence, whole_number
+from grammar.inputs import NotAToken, as_labels, as_sequence, whole_number
 from grammar.lazy import LazySequence, position
 from grammar.measuring.scoring import Scores
 from grammar.parsing import recoding
@@ -31,6 +31,7 @@ class Grammar:
     """Rules, and a start body for each input sequence. `induce` and `load` make these."""
 
     _view: GrammarView
+    _index: Any = None  # of the pandas Series that held the sequences, to align labels with
 
     def __init__(self) -> None:
         raise TypeError("a Grammar comes from grammar.induce, induce_many, Sequitur or load")
@@ -100,9 +101,12 @@ class Grammar:
     def table(self, labels: Iterable[Hashable] | None = None) -> dict[str, Any]:
         """The rules as a dict of columns, which `pandas.DataFrame` takes.
 
-        `labels` has a value for each input sequence. It adds `support_<label>` for each label, and
-        `p_value` for the difference between them, adjusted for the number of rules.
+        `labels` has a value for each input sequence. It adds a row for each single token, and the
+        columns `support_<label>`, `effect`, `commonest_in` and `p_value`. That is for a difference
+        which the sequences' lengths do not explain, adjusted for the number of rows.
         """
+        if labels is not None:
+            labels = as_labels(labels, self._view.bodies.n_starts, self._index)
         return table(self._view, labels)
 
     def score(self, sequences: Iterable[Iterable[Hashable]] | None = None) -> Scores:
@@ -297,10 +301,10 @@ def load(path: str | os.PathLike[str]) -> Grammar:
     return grammar_of(saved.bodies, saved.spelling)
 
 
-def grammar_of(bodies: Bodies, spelling: Spelling) -> Grammar:
+def grammar_of(bodies: Bodies, spelling: Spelling, index: Any = None) -> Grammar:
     """Wrap arrays that are known to be sound, numbered as `derivation.rewrite` does."""
     grammar = Grammar.__new__(Grammar)
-    grammar._view = GrammarView(bodies, spelling)
+    grammar._view, grammar._index = GrammarView(bodies, spelling), index
     return grammar
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import sksequitur
 
@@ -164,6 +164,18 @@ def evidence(pattern, sequences):
     excess = count * math.log(count / expected) - count + expected if count > expected else 0
     share = 0.05 * tokens[first] / tokens.total() * path / (length * (length - 1))
     return excess + math.log(share)
+
+
+def upper_tail(inside, outside, sizes, odds):
+    """The chance of so many inside or more, over all tables with the same totals."""
+    weights = [
+        {k: math.comb(n, k) * math.comb(m, a + b - k) * w**k for k in range(a + b + 1)}.items()
+        for a, b, (n, m), w in zip(inside, outside, sizes, odds, strict=True)
+    ]
+    chances = Counter()
+    for table in product(*weights):
+        chances[sum(k for k, _ in table)] += math.prod(weight for _, weight in table)
+    return sum(chance for k, chance in chances.items() if k >= sum(inside)) / chances.total()
 
 
 def scores(g, learned, sequence):

@@ -37,6 +37,26 @@ class Bodies(NamedTuple):
         """How often each terminal and each rule stands in a body."""
         return np.bincount(self.symbols, minlength=self.n_terminals + self.n_rules)
 
+    def chosen(self, indices: Int64s, max_length: int = MAX_TOKENS) -> "Bodies":
+        """Some sequences of a grammar without rules, each cut to `max_length` tokens."""
+        firsts = self.offsets[indices]
+        lengths = np.minimum(self.offsets[indices + 1] - firsts, max_length)
+        offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
+        places = np.repeat(firsts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Bodies(self.n_terminals, 0, self.symbols[places], offsets)
+
+    def followed_by(self, other: "Bodies") -> "Bodies":
+        """The sequences of two grammars without rules."""
+        symbols = joined([self.symbols, other.symbols])
+        offsets = joined([self.offsets, other.offsets[1:] + len(self.symbols)])
+        return Bodies(max(self.n_terminals, other.n_terminals), 0, symbols, offsets)
+
+
+def each_code(n_codes: int) -> Bodies:
+    """Each code as a sequence of its own."""
+    offsets = np.arange(n_codes + 1, dtype=np.int32)
+    return Bodies(n_codes, 0, offsets[:-1], offsets)
+
 
 def without_rules(n_terminals: int, sequences: list[Int32s]) -> Bodies:
     """The grammar whose start bodies are the sequences themselves."""

@@ -12,6 +12,7 @@ from grammar.cli.readers.files import STANDARD_INPUT
 from grammar.cli.study import Study
 from grammar.cli.writers import csv_text, json_fallback
 from grammar.measuring.scoring import Scores
+from grammar.plumbing.formulas import guard_formula
 from grammar.render import html
 
 
@@ -46,9 +47,11 @@ def scores_json(names: list[str], scores: Scores) -> str:
 def table_csv(table: dict[str, Any]) -> bytes:
     """A pattern is a JSON list. It begins with a bracket, so no spreadsheet runs it."""
     encoder = json.JSONEncoder(ensure_ascii=False, default=json_fallback)
-    rows = _rows({**table, "pattern": map(encoder.encode, table["pattern"])})
+    texts = {"pattern": map(encoder.encode, table["pattern"])}
+    if "commonest_in" in table:
+        texts["commonest_in"] = map(guard_formula, map(str, table["commonest_in"]))
     # A lone surrogate has no UTF-8, and its escape is valid JSON.
-    return csv_text([table, *rows]).encode("utf-8", "backslashreplace")
+    return csv_text([table, *_rows(table | texts)]).encode("utf-8", "backslashreplace")
 
 
 def page_html(study: Study, paths: Sequence[str], labels: Sequence[Hashable] | None) -> bytes:

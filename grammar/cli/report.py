@@ -1,7 +1,8 @@
 """What `induce`, `show` and `score` say to people."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from grammar.cli.study import Study
 from grammar.cli.writers import listed
 from grammar.measuring.evidence import SIGNIFICANCE
 from grammar.measuring.scoring import Scores
-from grammar.measuring.significance import is_rough
 from grammar.render.quoting import clipped, counted, printable
 from grammar.render.text import Printer, is_text, quoted_tokens
 from grammar.table import comparison
@@ -105,23 +105,39 @@ def _beyond_chance(view: GrammarView) -> Iterator[RenderableType]:
 
 
 def _differences(view: GrammarView, labels: Sequence[Hashable]) -> Iterator[RenderableType]:
-    *supports, p = comparison(view, labels).values()
-    ranking = np.argsort(p, kind="stable")
-    differing = view.without_twins(ranking[p[ranking] < SIGNIFICANCE])
-    if not len(differing):
-        yield "\nNo pattern differs between the labels by more than chance explains."
-    ids, sizes = differing[:_RULES_SHOWN], Counter(labels)
-    shares = [
-        Cells(
-            clipped(printable(str(label)), _LABEL_WIDTH), [f"{n:,}/{size:,}" for n in having[ids]]
-        )
-        for (label, size), having in zip(sizes.items(), supports, strict=True)
-        if len(supports) <= _LABELS_SHOWN  # more would not fit, and --table has them
+    compared, sizes, n_rules = comparison(view, labels), Counter(labels), view.bodies.n_rules
+    names = [clipped(printable(str(label)), _LABEL_WIDTH) for label in sizes]
+    low = np.flatnonzero(compared.p < SIGNIFICANCE)
+    differing = np.append(view.without_twins(low[low < n_rules]), low[low >= n_rules])
+    rows = differing[np.lexsort((-compared.effect[differing], compared.p[differing]))][
+        :_RULES_SHOWN
     ]
+    shares = [
+        Cells(name, [f"{n:,}/{size:,}" for n in having[rows]])
+        for name, size, having in zip(names, sizes.values(), compared.support, strict=True)
+    ]
+    if len(shares) > _LABELS_SHOWN:  # more would not fit, and --table has them
+        shares = [Cells("Commonest in", [names[group] for group in compared.commonest_in[rows]])]
     title = f"Differing between the labels: {counted(len(differing), 'pattern')}"
-    yield from section(title, _rules(view, ids, [*shares, _numbers("Adjusted p", p[ids], ".2g")]))
-    if is_rough(view.support[ids], list(sizes.values())):
-        yield "With counts this small, a p may be too low. Comparing just two labels is exact."
+    p = _numbers("Adjusted p", compared.p[rows], ".2g")
+    yield from section(title, _rules(view, rows, [*shares, p]))
+    if not len(rows):
+        yield "\nNo pattern differs between the labels by more than chance and length explain."
+    yield _lengths_by_label(view, labels)
+
+
+def _lengths_by_label(view: GrammarView, labels: Sequence[Hashable]) -> str:
+    """With many labels, it gives those of the shortest sequences and of the longest."""
+    lengths = defaultdict(list)
+    for label, length in zip(labels, view.sequence_lengths.tolist(), strict=True):
+        lengths[label].append(length)
+    texts = [
+        f"{mean:,.1f} for {clipped(printable(str(label)), _LABEL_WIDTH)}"
+        for mean, label in sorted((fmean(each), str(label)) for label, each in lengths.items())
+    ]
+    if len(texts) > _LABELS_SHOWN:
+        return f"Mean length in tokens: from {texts[0]} to {texts[-1]}."
+    return f"Mean length in tokens: {', '.join(texts)}."
 
 
 def _most_unusual(study: Study) -> Iterator[RenderableType]:
@@ -137,12 +153,17 @@ def _most_unusual(study: Study) -> Iterator[RenderableType]:
     return section("Most unusual", _faults(ranking, study.names, lengths, scored, excerpt, kind))
 
 
-def _rules(view: GrammarView, ids: Int64s, numbers: list[Cells]) -> list[Cells]:
-    previews = Printer(view, _PATTERN_WIDTH).previews(ids.tolist())
+def _rules(view: GrammarView, rows: Int64s, numbers: list[Cells]) -> list[Cells]:
+    """A row is a rule's id or, after those, a single token."""
+    n_rules, spelling = view.bodies.n_rules, view.spelling
+    previews = Printer(view, _PATTERN_WIDTH).previews(rows[rows < n_rules].tolist())
+    for row in rows[rows >= n_rules].tolist():
+        token = quoted_tokens([spelling.tokens[row - n_rules]], spelling.kind)
+        previews[row] = clipped(token, _PATTERN_WIDTH)
     return [
-        Cells("Rule", [f"R{id}" for id in ids]),
+        Cells("Rule", [f"R{row}" if row < n_rules else "token" for row in rows]),
         *numbers,
-        Cells("Pattern", list(previews.values())),
+        Cells("Pattern", [previews[row] for row in rows.tolist()]),
     ]
 
 

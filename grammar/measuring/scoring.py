@@ -8,7 +8,7 @@ import numpy as np
 from grammar._core import search
 from grammar._core.alarms import worst_stretches
 from grammar._core.automaton import Automaton
-from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, joined
+from grammar._core.bodies import Bodies, Floats, Int64s, each_code
 from grammar._core.prediction import Predictor
 
 # Tokens in a context. This bounds the work for each token.
@@ -45,7 +45,7 @@ class Scorer:
         self._known = _with_ends(sequences, self._end)
         self._contexts = Automaton(_contexts(patterns))
         self._n_kinds = self._end + 2  # all unknown tokens count as one
-        self._support = search.count_support(Automaton(_each_code(self._end + 1)), self._known)[0]
+        self._support = search.count_support(Automaton(each_code(self._end + 1)), self._known)[0]
         is_rare = self._support[sequences.symbols] <= _MAX_STRANGE_SUPPORT + 1
         # A strange token is a sign of a fault, unless the input is full of them. It counts for
         # half of its bits, as a fault's place does, so that length alone raises no alarm.
@@ -99,16 +99,5 @@ def _with_ends(sequences: Bodies, end: int) -> Bodies:
 
 def _contexts(patterns: Bodies) -> Bodies:
     """How each pattern begins, each token alone, and a sequence's start."""
-    alone = _each_code(patterns.n_terminals + 1)
-    lengths = np.minimum(np.diff(patterns.offsets), _MAX_CONTEXT)
-    ends = np.cumsum(lengths, dtype=np.int32)
-    places = np.repeat(patterns.offsets[:-1] - (ends - lengths), lengths) + np.arange(lengths.sum())
-    return alone._replace(
-        symbols=joined([alone.symbols, patterns.symbols[places]]),
-        offsets=joined([alone.offsets, ends + alone.n_terminals]),
-    )
-
-
-def _each_code(n_codes: int) -> Bodies:
-    offsets: Int32s = np.arange(n_codes + 1, dtype=np.int32)
-    return Bodies(n_codes, 0, offsets[:-1], offsets)
+    beginnings = patterns.chosen(np.arange(patterns.n_starts), _MAX_CONTEXT)
+    return each_code(patterns.n_terminals + 1).followed_by(beginnings)

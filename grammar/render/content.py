@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from grammar._core import search
 from grammar.alphabet import Spelling
-from grammar.measuring.significance import is_rough
 from grammar.render.matches import count_matches
 from grammar.render.portion import Portion, portion
 from grammar.render.quoting import counted, printable, quote
@@ -115,7 +114,8 @@ def _sequence_columns(view: GrammarView, is_searched: bool) -> dict[str, NDArray
 def _labels(
     view: GrammarView, labels: Sequence[Hashable], part: Portion, max_counts: int
 ) -> dict[str, Any]:
-    *supports, p = comparison(view, labels).values()
+    compared = comparison(view, labels)
+    supports, p = list(compared.support), compared.p
     if len(supports) * len(part.ids) > max_counts:
         supports = []
     sizes = Counter(labels)
@@ -126,7 +126,6 @@ def _labels(
         "ofSequence": _packed(np.array([numbers[each] for each in labels[: part.bodies.n_starts]])),
         "support": [_packed(support[part.ids]) for support in supports],
         "p": _packed(p[part.ids]),
-        "isRough": is_rough(view.support[part.ids], list(sizes.values())),
     }
 
 

@@ -125,25 +125,46 @@ def test_labels_reach_the_table_the_json_and_the_summary(run, induce, content, f
         rows = list(csv.DictReader(file))
     assert list(rows[0]) == list(expected)
     for title, column in expected.items():
-        values = list(map(list, column)) if title == "pattern" else column.tolist()
-        assert [json.loads(row[title]) for row in rows] == values
+        values = list(map(list, column)) if title == "pattern" else list(column)
+        read = str if title == "commonest_in" else json.loads
+        assert [read(row[title]) for row in rows] == values
         assert [rule[title.replace("pattern", "expansion")] for rule in rules] == values
     differing = rows_under("Differing between the labels", run("induce", "f", *flags).text)
-    assert [row[1:3] for row in differing] == [["10/10", "0/10"], ["0/10", "10/10"]]
+    assert [row[1:3] for row in differing[:2]] == [["10/10", "0/10"], ["0/10", "10/10"]]
     assert "label" not in json.loads(Path("g.json").read_text())["source"]
 
 
-def test_the_summary_says_when_no_pattern_differs(run):
-    records = json_lines({"t": [1, 2], "l": index % 2} for index in range(10)).encode()
-    assert "No pattern differs" in run("induce", "--field", "t", "--label", "l", stdin=records).text
+def labelled(run, pairs):
+    records = json_lines({"t": list(tokens), "l": label} for tokens, label in pairs)
+    return run("induce", "--field", "t", "--label", "l", stdin=records.encode())
 
 
-@pytest.mark.parametrize(("size", "is_warned"), [(3, True), (30, False)])
-def test_the_summary_warns_where_chi_squared_overstates(run, size, is_warned):
-    records = json_lines([{"t": [label, "x"], "l": label} for label in "abc"] * size).encode()
-    text = run("induce", "--field", "t", "--label", "l", stdin=records).text
-    assert len(rows_under("Differing between the labels", text)) == 3 + is_warned
-    assert ("may be too low" in text) == is_warned
+def test_the_summary_says_when_only_the_lengths_differ(run):
+    rng, labels = random.Random(0), {"ok": 20, "fail": 60}
+    pairs = [(rng.choices("abcdef", k=n), label) for label, n in labels.items() for _ in range(50)]
+    text = labelled(run, pairs).text
+    assert "No pattern differs" in text
+    assert "20.0 for ok, 60.0 for fail" in text
+
+
+def test_the_summary_names_a_token_and_its_label_among_many(run):
+    pairs = [("z" if label == "c" else token, label) for label in "abcde" for token in "xy"] * 5
+    first = rows_under("Differing between the labels", labelled(run, pairs).text)[0]
+    assert (first[:2], first[-1]) == (["token", "c"], "'z'")
+
+
+@pytest.mark.parametrize(
+    ("usual", "typed"),
+    [("fail", "Fail"), ("1.0", "1"), (1, "1.0"), (True, "TRUE"), ("a b", "A  b")],
+)
+def test_a_mistyped_label_is_read_as_the_usual_one(run, usual, typed):
+    result = labelled(run, [("x", typed)] + [("x", usual), ("y", "ok")] * 9)
+    assert rows_under("Differing between the labels", result.text)[0][1:3] == ["10/10", "0/9"]
+    assert f"read the label {typed!r} as {usual!r}" in result.errors
+
+
+def test_labels_that_may_be_versions_stay_apart(run):
+    assert not labelled(run, [("x", "1.1"), ("x", "1.10"), ("x", "1.000"), ("x", "1")]).errors
 
 
 @pytest.mark.parametrize(
@@ -171,7 +192,8 @@ def test_no_cell_of_the_table_is_a_formula(induce):
         header, *rows = csv.reader(file)
     assert all(title[0].isalpha() for title in header)
     patterns = [("[", [token.strip() or token, "x"]) for token in tokens]
-    assert [(row[1][0], json.loads(row[1])) for row in rows] == patterns
+    assert [(row[1][0], json.loads(row[1])) for row in rows[: len(tokens)]] == patterns
+    assert {row[header.index("commonest_in")] for row in rows} == {"'=1"}
 
 
 def test_lists_in_one_group_are_not_joined(run):

@@ -70,9 +70,8 @@ def test_flags_name_attributes(sequences, flags, expected):
 
 def test_the_commands(run, induce):
     report = induce("f.xes", LOG, "--label", "ward").json
-    assert [(rule["support_ward A"], rule["support_ward empty"]) for rule in report["rules"]] == [
-        (1, 0)
-    ]
+    (rule,) = (rule for rule in report["rules"] if rule["id"] >= 0)
+    assert (rule["support_ward A"], rule["support_ward empty"]) == (1, 0)
     new = log(trace("B", event("pay", 1), event("café", 2))).encode()
     assert run("encode", "g.json", "-", stdin=new).text == "R0\n"
     assert run("score", "g.json", "-", "--json", stdin=new).json["names"] == ["B"]

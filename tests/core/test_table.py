@@ -1,10 +1,13 @@
 import json
+from collections import Counter
 
 import numpy as np
+import oracles
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from core.real_data import process_log
 from core.strategies import texts
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,24 +15,10 @@ from scipy import stats
 from shared_data import shared_file
 
 import grammar
-from grammar.measuring.significance import p_values
+from grammar._core.tails import upper_tails
 
 COLUMNS = ["id", "pattern", "length", "count", "support", "bits_saved", "evidence"]
 VISITS = ["abc", "abd", "abc", "cd"]
-
-
-def scipys_p(having, sizes):
-    if len(sizes) == 1 or sum(having) in (0, sum(sizes)):
-        return 1
-    table = [having, np.subtract(sizes, having)]
-    return (stats.fisher_exact if len(sizes) == 2 else stats.chi2_contingency)(table).pvalue
-
-
-def holm(p):
-    ranked = sorted(p)
-    return [
-        min(1, max((len(p) - rank) * q for rank, q in enumerate(ranked) if q <= own)) for own in p
-    ]
 
 
 @pytest.mark.parametrize("sequences", [VISITS, ["ab"], []])
@@ -55,34 +44,140 @@ def test_a_data_frame_of_the_rules_names_table():
 
 
 @given(st.lists(st.tuples(texts(max_pieces=3), st.sampled_from("wxyz")), max_size=12))
-def test_labels_are_counted_and_tested(labelled):
-    labels = [label for _, label in labelled]
-    table = grammar.induce_many([text for text, _ in labelled]).table(labels)
+def test_labels_are_counted_for_each_rule_and_then_each_token(labelled):
+    sequences, labels = [text for text, _ in labelled], [label for _, label in labelled]
+    g = grammar.induce_many(sequences)
+    frame = pd.DataFrame(g.table(labels))
     groups = {key: [text for text, label in labelled if label == key] for key in labels}
-    assert list(table) == [*COLUMNS, *(f"support_{key}" for key in groups), "p_value"]
-    p = []
-    for rule, pattern in enumerate(table["pattern"]):
-        having = [sum("".join(pattern) in text for text in group) for group in groups.values()]
-        assert [table[f"support_{key}"][rule] for key in groups] == having
-        p.append(scipys_p(having, list(map(len, groups.values()))))
-    assert table["p_value"].tolist() == pytest.approx(holm(p))
+    supports = [f"support_{key}" for key in groups]
+    assert list(frame) == [*COLUMNS, *supports, "effect", "commonest_in", "p_value"]
+    tokens = Counter("".join(sequences))
+    assert frame["id"].tolist() == [*range(len(g.rules)), *[-1] * len(tokens)]
+    assert frame[["pattern", "length", "count"]][len(g.rules) :].to_numpy().tolist() == [
+        [(token,), 1, count] for token, count in tokens.items()
+    ]
+    for row in frame.to_dict("records"):
+        having = {k: sum("".join(row["pattern"]) in text for text in groups[k]) for k in groups}
+        assert [row[title] for title in supports] == list(having.values())
+        assert row["support"] == sum(having.values())
+        gaps = {
+            key: n / len(groups[key]) - (row["support"] - n) / (len(labels) - len(groups[key]))
+            for key, n in having.items()
+            if len(groups) > 1
+        }
+        assert row["effect"] == max(gaps.values(), default=0) == gaps.get(row["commonest_in"], 0)
 
 
-@pytest.mark.parametrize("n_groups", [2, 3, 4, 51])
-@pytest.mark.parametrize("size", [6, 300, 200_000])
-def test_the_tests_agree_with_scipy(n_groups, size):
+@given(st.data(), st.lists(st.tuples(st.integers(1, 9), st.integers(1, 9)), min_size=1, max_size=3))
+def test_tails_are_the_oracles(data, sizes):
+    inside, outside = np.array([[data.draw(st.integers(0, n)) for n in pair] for pair in sizes]).T
+    odds = np.array([data.draw(st.floats(1, 1e6)) for _ in sizes])
+    (tail,) = upper_tails(inside[None], outside[None], *np.array(sizes).T, odds[None])
+    assert tail == pytest.approx(oracles.upper_tail(inside, outside, sizes, odds), rel=1e-9)
+
+
+@pytest.mark.parametrize("size", [300, 200_000])
+def test_large_tails_agree_with_scipy(size):
     rng = np.random.default_rng(0)
-    for sizes in rng.integers(1, size, n_groups), np.full(n_groups, size):
-        shares = rng.random((20, 1)) + rng.normal(0, 2 / size**0.5, (20, n_groups))
-        having = rng.binomial(sizes, shares.clip(0, 1))
-        expected = [scipys_p(row, sizes) for row in having]
-        assert p_values(having, sizes).tolist() == pytest.approx(expected, rel=1e-6, abs=1e-300)
+    sizes = rng.integers(size // 2, size, (2, 1))
+    shares = (rng.random((1, 20)) + rng.normal(0, 4 / size**0.5, (2, 20))).clip(0, 1)
+    inside, outside = rng.binomial(sizes, shares)
+    expected = stats.hypergeom.sf(inside - 1, sizes.sum(), inside + outside, sizes[0])
+    tails = upper_tails(inside[:, None], outside[:, None], *sizes, np.ones((20, 1)))
+    assert tails == pytest.approx(expected, rel=1e-6, abs=1e-290)
+
+
+def test_a_p_is_fishers_times_the_tests_that_could_be_as_low():
+    sequences = list("a" * 9 + "b" * 2 + "c" + "b" * 10 + "a" * 2)
+    p = grammar.induce_many(sequences).table([0] * 12 + [1] * 12)["p_value"]
+    fisher = stats.fisher_exact([[9, 3], [2, 10]], alternative="greater").pvalue
+    assert p[[0, 2]] == pytest.approx([4 * fisher, 1])  # two sides of `a` and `b`, and none of `c`
+
+
+def n_with_a_finding(g, labellings):
+    return sum(g.table(labels)["p_value"].min() < 0.05 for labels in labellings)
+
+
+@pytest.mark.parametrize("sizes", [(700, 200, 100), (100, 97, 3), (100, 99, 1), (8,) * 12], ids=str)
+def test_shuffled_groups_of_any_size_seldom_differ(sizes):
+    rng = np.random.default_rng(0)
+    g = grammar.induce_many([rng.integers(0, 5, rng.integers(3, 12)) for _ in range(sum(sizes))])
+    labels = np.repeat(range(len(sizes)), sizes)
+    assert n_with_a_finding(g, (rng.permutation(labels) for _ in range(200))) <= 10
+
+
+LENGTHS = {
+    "apart": ((20, 21), (60, 61)),
+    "close": ((20, 21), (22, 23)),
+    "overlapping": ((10, 30), (25, 80)),
+    "spread and fixed": ((2, 38), (60, 61)),
+}
+
+
+def short_then_long(rng, design, n):
+    spans = LENGTHS[design]
+    return [rng.integers(0, 6, rng.integers(*span)).tolist() for span in spans for _ in range(n)]
+
+
+@pytest.mark.parametrize("design", LENGTHS)
+def test_length_is_not_taken_for_content(design):
+    rng, labels = np.random.default_rng(0), [0] * 100 + [1] * 100
+    grammars = (grammar.induce_many(short_then_long(rng, design, 100)) for _ in range(20))
+    assert sum(n_with_a_finding(g, [labels]) for g in grammars) <= 1
+
+
+def test_labels_that_follow_the_length_of_real_cases_seldom_differ():
+    cases, rng = process_log(), np.random.default_rng(0)
+    chances = 1 / (1 + (13 / np.array([len(case) for case in cases])) ** 3)
+    labellings = (rng.random(len(cases)) < chances for _ in range(20))
+    assert n_with_a_finding(grammar.induce_many(cases), labellings) <= 1
+
+
+def test_a_pattern_that_makes_its_sequences_longer_in_both_groups_does_not_differ():
+    ok, failed = (["x" * n, "x" * n + "retry"] * 100 for n in (10, 15))
+    table = grammar.induce_many(ok + failed).table([0] * 200 + [1] * 200)
+    assert table["p_value"][table["pattern"].index(("y",))] == 1
+
+
+@pytest.mark.parametrize("design", LENGTHS)
+def test_a_cause_that_is_one_token_leads(design):
+    rng = np.random.default_rng(0)
+    sequences = short_then_long(rng, design, 50)
+    for failure in sequences[50:]:
+        failure.insert(rng.integers(len(failure)), "timeout")
+    frame = pd.DataFrame(grammar.induce_many(sequences).table(["ok"] * 50 + ["fail"] * 50))
+    best = frame.sort_values("p_value").iloc[0]
+    assert (best["pattern"], best["effect"], best["commonest_in"]) == (("timeout",), 1, "fail")
+    assert best["p_value"] < 1e-6
+
+
+def test_a_series_of_labels_is_aligned_or_refused():
+    visits, labels = pd.Series(VISITS, list("pqrs")), pd.Series([1, 0, 1, 1], list("pqrs"))
+    g = grammar.induce_many(visits)
+    for same in labels, labels[::-1], pd.concat([pd.Series({"other": 7}), labels]):
+        np.testing.assert_equal(g.table(same), g.table([1, 0, 1, 1]))
+    plain = grammar.induce_many(VISITS)
+    shuffled = labels.reset_index(drop=True)[::-1]
+    for h, other in (g, labels[1:]), (g, shuffled), (plain, labels), (plain, shuffled):
+        with pytest.raises(ValueError, match=r"labels\.tolist\(\)"):
+            h.table(other)
+
+
+@pytest.mark.parametrize("column", [pd.Series, pl.Series])
+def test_a_column_of_events_is_not_mined_for_letters(column):
+    with pytest.raises(TypeError, match="looks like events, such as 'open'"):
+        grammar.induce_many(column(["open", "close", "open"]))
+    for sequences in ["GATTACA", "TACAT", "CAT"], [["open"], ["open"]]:
+        assert grammar.induce_many(column(sequences)) == grammar.induce_many(sequences)
 
 
 @pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pl.Series, pa.array])
 def test_labels_may_be_floats_in_any_container(container):
     table = grammar.induce_many(VISITS).table(container([1.0, 0.5, 1.0, 0.5]))
-    assert (table["support_1.0"].tolist(), table["support_0.5"].tolist()) == ([2, 2], [1, 0])
+    assert (table["support_1.0"][:2].tolist(), table["support_0.5"][:2].tolist()) == (
+        [2, 2],
+        [1, 0],
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,10 +214,12 @@ def tool_calls():
 
 def test_the_contrast_in_tool_calls(tool_calls):
     g, episodes = tool_calls
-    best = pd.DataFrame(g.table(episodes["reward"])).sort_values("p_value").iloc[0]
-    assert best["pattern"] == ("get_reservation_details", "transfer_to_human_agents")
-    assert (best["support_1.0"], best["support_0.0"]) == (23, 5)
-    assert best["p_value"] == pytest.approx(98 * 5.1e-6, rel=0.01)
+    best = pd.DataFrame(g.table(episodes["reward"])).sort_values("p_value")[:2]
+    assert best[["pattern", "support_1.0", "support_0.0"]].to_numpy().tolist() == [
+        [("transfer_to_human_agents",), 35, 13],
+        [("get_reservation_details", "transfer_to_human_agents"), 23, 5],
+    ]
+    assert best["p_value"].max() < 0.05
 
 
 @pytest.mark.parametrize("label", ["reward", "trial"])
@@ -130,4 +227,4 @@ def test_shuffled_labels_seldom_differ(tool_calls, label):
     g, episodes = tool_calls
     rng = np.random.default_rng(0)
     shuffles = (rng.permutation(episodes[label]) for _ in range(200))
-    assert sum(g.table(labels)["p_value"].min() < 0.05 for labels in shuffles) <= 10
+    assert n_with_a_finding(g, shuffles) <= 10

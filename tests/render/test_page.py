@@ -88,6 +88,7 @@ def log(tmp_path_factory):
     flags = "--column", "event", "--by", "case", "--label", "outcome"
     log = induced(folder / "events.csv", folder, *flags)
     log.grammar = grammar.induce_many(cases.values())
+    log.rules = [rule for rule in log.rules if rule["id"] >= 0]
     return log
 
 

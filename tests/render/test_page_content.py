@@ -109,7 +109,7 @@ def test_many_labels_each_keep_their_counts(folder):
     table = g.table([case % 6 for case in range(24)])
     assert told["labels"]["names"] == list("012345")
     assert [unpacked(column) for column in told["labels"]["support"]] == [
-        table[f"support_{ward}"].tolist() for ward in range(6)
+        table[f"support_{ward}"][: len(g.rules)].tolist() for ward in range(6)
     ]
 
 

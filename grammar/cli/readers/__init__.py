@@ -8,6 +8,7 @@ from grammar.cli.readers import ordering, plain, records
 from grammar.cli.readers.choice import BY_FORMAT, Reader, choose_reader
 from grammar.cli.readers.files import File
 from grammar.cli.readers.json_tokens import keep_booleans_apart
+from grammar.cli.readers.labels import respellings
 from grammar.cli.readers.options import DateOrder, Reading
 from grammar.cli.readers.sequences import Named
 from grammar.cli.terminal import say, working
@@ -113,7 +114,12 @@ def _gather(sources: list[_Source], reading: Reading, known: Sequence[Hashable])
                 )
             found.labels.append(sequence.label)
     of_json = [s.tokens for each in sources if each.reader is records.read for s in each.sequences]
-    keep_booleans_apart([found.labels or []], known=())
+    if found.labels:
+        keep_booleans_apart([found.labels], known=())
+        usual = respellings(found.labels)
+        found.labels[:] = [usual.get(label, label) for label in found.labels]
+        for label, spelling in usual.items():
+            say(f"read the label {label!r} as {spelling!r}")
     if of_json and not reading.verbatim and keep_booleans_apart(of_json, known):
         say("true and false are not 1 and 0, so whichever came second is read as a string")
     return found

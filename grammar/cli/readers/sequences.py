@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from grammar.cli.readers.labels import meaning
+
 
 @dataclass(slots=True)
 class Named:
@@ -22,9 +24,10 @@ class Named:
         """It is enough for one of the sequence's rows to have its label."""
         if label is None or label == "":
             return
-        if self.label is not None and self.label != label:
+        if self.label is None:
+            self.label = label
+        elif self.label != label and meaning(self.label) != meaning(label):
             raise ValueError(
                 f"{place} gives {self.name!r} the label {label!r}, and an earlier one "
                 f"{self.label!r}; --label needs one value for each sequence"
             )
-        self.label = label

@@ -53,7 +53,7 @@ function ruleFigures({ columns }, labels) {
   ]);
 }
 
-function labelFigures({ names, sizes, support, p, isRough }) {
+function labelFigures({ names, sizes, support, p }) {
   const shares = support.map((values, label) => ({
     key: `label${label}`,
     title: `Label ${names[label]}`,
@@ -62,7 +62,6 @@ function labelFigures({ names, sizes, support, p, isRough }) {
     isDetail: names.length > MAX_LABEL_COLUMNS,
     help: "Sequences with a match, of all that have this label.",
   }));
-  const caution = isRough ? " With small counts it may be too low." : "";
   return [
     ...shares,
     {
@@ -72,7 +71,7 @@ function labelFigures({ names, sizes, support, p, isRough }) {
       format: probability,
       isAscending: true,
       isNotable: (value) => value < SIGNIFICANCE,
-      help: `Under 0.05, the labels differ beyond chance, allowing for all rules tried.${caution}`,
+      help: "Under 0.05, the labels differ by more than chance and length explain.",
     },
   ];
 }
