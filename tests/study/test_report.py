@@ -16,6 +16,7 @@ from agrl.study.report.writing import write_report
 from agrl.study.table import add_row
 
 ATARI_WORDS = r"(?i)\b(atari|games?|human|paper|frames?|life|pong)\b"
+LOW, HIGH = [1, 2, 1, 2], [8, 9, 8, 9]
 
 
 @pytest.fixture
@@ -65,11 +66,12 @@ def test_a_report_from_run_folders(tmp_path):
     text = report(tmp_path, tmp_path / "runs")
     for line in [
         "| SAC | 0.125 (0.125 to 0.125) | 0.125 (0.125 to 0.125) |",
-        "| AG-SAC | 1.000 (0.750 to 1.000) | 0.875 (0.750 to 1.000) |",
+        "| AG-SAC | 1.000 (-0.588 to 2.588) | 0.875 (-0.713 to 2.463) |",
         "| Paper's SAC |  | 0.075 |",
-        "| AG-SAC minus SAC | +0.875 (+0.625 to +0.875) | +0.750 (+0.625 to +0.875) "
-        "| 1.00 (1.00 to 1.00) | 2 of 2 |",
+        "| AG-SAC minus SAC | +0.875 (-0.713 to +2.463) | +0.750 (-0.838 to +2.338) "
+        "| 1.00 (0.51 to 1.00) | 2 of 2 |",
         "| AG-SAC | 860.5 ± 0.0 (2) | 22.2 ± 10.5 (2) |",
+        "| AG-SAC minus SAC | +860.5 (+0.0 to +860.5) | +14.8 (-79.2 to +108.8) |",
         "| Paper's AG-SAC | 30.1 | 13.2 |",
         "| Freeway | +200% | +199% |",
         "| Enduro |  | +3,756% |",
@@ -93,17 +95,17 @@ def test_a_report_from_run_folders(tmp_path):
     ("arms", "sentences"),
     [
         (
-            {"none": {"A": [1, 2], "B": [1, 2]}, "grammar": {"A": [8, 9], "B": [8, 9]}},
+            {"none": {"A": LOW, "B": LOW}, "grammar": {"A": HIGH, "B": HIGH}},
             ["**AG-SAC leads across A and B.**", "interval supports", "survives leaving out any"],
         ),
         (
-            {"none": {"A": [1, 2], "B": [1, 9]}, "grammar": {"A": [8, 9], "B": [5, 6]}},
+            {"none": {"A": LOW, "B": [*LOW[1:], 9]}, "grammar": {"A": HIGH, "B": [5, 6, 6, 7]}},
             ["Without A it is still first", "not supported"],
         ),
         (
             {
-                "none": {"Freeway": [1, 2], "Enduro": [20, 21]},
-                "grammar": {"Freeway": [28, 29], "Enduro": [10, 11]},
+                "none": {"Freeway": LOW, "Enduro": [20, 21] * 2},
+                "grammar": {"Freeway": [28, 29] * 2, "Enduro": [10, 11] * 2},
             },
             ["but the lead rests on Freeway.**", "Without Freeway, SAC leads."],
         ),
@@ -112,11 +114,11 @@ def test_a_report_from_run_folders(tmp_path):
             ["**AG-SAC leads on A, but that may be chance.**", "does not support a lead over SAC."],
         ),
         (
-            {"none": {"A": [0, 0, 16]}, "grammar": {"A": [9, 9]}, "repeat": {"A": [8, 8]}},
-            ["+1.0 (+1.0 to +1.0)", "not support a lead over SAC.", "which shows no difference"],
+            {"none": {"A": [0, 0, 16]}, "grammar": {"A": [9] * 3}, "repeat": {"A": [8] * 3}},
+            ["+1.0 (+1.0 to +1.0)", "not support a lead over SAC.", "which may be chance"],
         ),
         (
-            {"none": {"A": [5, 6]}, "grammar": {"A": [1, 2]}, "repeat": {"A": [8, 9]}},
+            {"none": {"A": [5, 6] * 2}, "grammar": {"A": LOW}, "repeat": {"A": HIGH}},
             ["**SAC + repeat leads on A.**", "SAC is -4.0 (-5.0 to -3.0), a supported loss."],
         ),
         (
@@ -153,13 +155,13 @@ def test_success_rates_decide_where_every_run_has_them(tmp_path, undrawn):
             arm = {"macros": macros, "variant": f"demos={demos}"} if rate else {"macros": "none"}
             # The score and the final rate would rank the arms the other way round.
             numbers = {"mean_success_rate": rate, "success_rate": 1 - rate, "score": 1 - rate}
-            for seed in (1, 2):
+            for seed in (1, 2, 3):
                 write_run(tmp_path / "runs", env=env, seed=seed, max_frames=None, **arm, **numbers)
     text = report(tmp_path, tmp_path / "runs")
     (opening,) = verdicts(text)
     assert opening.startswith("**AG-SAC with demonstrations leads across")
     assert "Their final success rates are 0.250 and 0.500." in opening
-    assert re.findall(r"\| AG-SAC with demonstrations minus (.*?) \| (.*?) \|", text) == [
+    assert re.findall(r"\| AG-SAC with demonstrations minus (.*?) \| (.*?) \|", text)[:4] == [
         ("SAC", "+0.750 (+0.750 to +0.750)"),
         ("SAC with demonstrations", "+0.250 (+0.250 to +0.250)"),
         ("SAC + repeat with demonstrations", "+0.500 (+0.500 to +0.500)"),

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from statistics import fmean
 from typing import NamedTuple
 
@@ -59,6 +60,15 @@ def group(runs: list[Run]) -> list[Arm]:
         grouped[recipe].setdefault(run.id.env, []).append(run)
     recipes = sorted(grouped, key=_order)
     return [Arm(recipe, _label(recipe, recipes), grouped[recipe]) for recipe in recipes]
+
+
+def controlled(arms: list[Arm]) -> list[tuple[Arm, Arm]]:
+    """Each grammar arm with each of its controls."""
+    return [
+        (arm, other)
+        for arm, other in permutations(arms, 2)
+        if arm.recipe.macros == "grammar" and other.is_control_of(arm)
+    ]
 
 
 def games_of(arms: Sequence[Arm]) -> list[str]:

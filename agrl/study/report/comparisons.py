@@ -1,26 +1,35 @@
-"""Arms set against each other, on games that all of them played."""
+"""Arms set against each other on games that all of them played: who leads, and how surely."""
 
-import zlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
 from statistics import fmean
 
-import numpy as np
-
-from agrl.study.report.arms import Arm, games_of
+from agrl.study.report.arms import Arm, controlled, games_of, runs_of
 from agrl.study.report.measures import Measure, kind_of, measures_for
 from agrl.study.report.published import paper_medians
-from agrl.study.report.statistics import (
-    Array,
-    Estimate,
-    estimate,
-    probability_of_improvement,
-    resample,
-)
-from agrl.study.report.verdict import Ranking, Verdict, judge
+from agrl.study.statistics import Estimate, probability_of_improvement
 
-Samples = dict[Arm, dict[str, Array]]  # by arm, then by game
+
+@dataclass(frozen=True)
+class Ranking:
+    order: list[Arm]  # the best first
+    gaps: dict[Arm, Estimate]  # the first arm minus each other
+
+    @property
+    def leaders(self) -> list[Arm]:
+        """The first arm, and any that tie with it."""
+        return [arm for arm in self.order if arm not in self.gaps or self.gaps[arm].value == 0]
+
+    @property
+    def close(self) -> list[Arm]:
+        """The arms that no interval separates from the first."""
+        return [arm for arm, gap in self.gaps.items() if gap.sign <= 0]
+
+    @property
+    def untested(self) -> list[Arm]:
+        """Those of them for which there is no interval at all."""
+        return [arm for arm, gap in self.gaps.items() if gap.interval is None]
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,8 @@ class Comparison:
     games: tuple[str, ...]
     arms: list[Arm]
     estimates: dict[Measure, dict[Arm, Estimate]]  # the first measure decides
-    verdict: Verdict
+    ranking: Ranking
+    without: dict[str, Ranking]  # by the game that is left out
     pairs: list[Pair]
     published: dict[str, float]  # the paper's medians, by label
 
@@ -46,27 +56,45 @@ class Comparison:
         return list(self.estimates)
 
     @property
-    def fewest_seeds(self) -> int | None:
-        """The fewest seeds of a game behind any interval; None if there is no interval."""
-        seeds = (min(len(arm.runs[game]) for game in self.games) for arm in self.arms)
-        return min((count for count in seeds if count > 1), default=None)
+    def overturned(self) -> dict[str, Ranking]:
+        """The games without which the leader is not first."""
+        leaders = set(self.ranking.leaders)
+        return {game: rest for game, rest in self.without.items() if set(rest.leaders) != leaders}
+
+    @property
+    def weakened(self) -> dict[str, Ranking]:
+        """The games without which it is first, but the intervals no longer support that."""
+        return {
+            game: rest
+            for game, rest in self.without.items()
+            if rest.close and not self.ranking.close and game not in self.overturned
+        }
+
+    @property
+    def has_intervals(self) -> bool:
+        return any(each.interval for each in self.estimates[self.measures[0]].values())
 
 
 def compare(arms: list[Arm]) -> list[Comparison]:
-    """A comparison for each set of games, since aggregates over different games say nothing."""
+    """A comparison for each set of games, since aggregates over different games say nothing.
+
+    The first is the report's answer: of those that have rivals, the one with most runs.
+    """
     comparisons = []
     for games, agents in _sets_of_games(arms).items():
         members = [
             arm for arm in arms if arm.recipe.agent in agents and arm.runs.keys() >= set(games)
         ]
         comparisons.append(_comparison(games, members, measures_for(games, arms)))
-    return sorted(comparisons, key=lambda each: (len(each.arms) == 1, -len(each.games)))
+    return sorted(
+        comparisons, key=lambda each: (len(each.arms) == 1, -len(runs_of(each.arms, each.games)))
+    )
 
 
 def _sets_of_games(arms: list[Arm]) -> dict[tuple[str, ...], set[str]]:
     """Games of one kind that an arm played, or shares with a control; and for which agents."""
     played = [(arm, set(arm.runs)) for arm in arms]
-    played += [(arm, arm.runs.keys() & other.runs.keys()) for arm, other in _controlled(arms)]
+    played += [(arm, arm.runs.keys() & other.runs.keys()) for arm, other in controlled(arms)]
     kinds = {game: kind_of(game, arms) for game in games_of(arms)}
     agents = defaultdict(set)
     for arm, games in played:
@@ -76,60 +104,43 @@ def _sets_of_games(arms: list[Arm]) -> dict[tuple[str, ...], set[str]]:
     return agents
 
 
-def _controlled(arms: list[Arm]) -> list[tuple[Arm, Arm]]:
-    """Each grammar arm with each of its controls."""
-    return [
-        (arm, other)
-        for arm, other in permutations(arms, 2)
-        if arm.recipe.macros == "grammar" and other.is_control_of(arm)
-    ]
-
-
 def _comparison(games: tuple[str, ...], arms: list[Arm], measures: list[Measure]) -> Comparison:
-    samples = {each: {arm: _sample(arm, games, each) for arm in arms} for each in measures}
-    estimates = {each: _estimates(each, samples[each]) for each in measures}
     deciding = measures[0]
-    ranking = Ranking(estimates[deciding])
+    ranking = _ranking(deciding, arms, games)
     left_out = games if len(games) > 1 and len(arms) > 1 else ()
-    without = {game: Ranking(_estimates(deciding, samples[deciding], game)) for game in left_out}
+    rests = {game: [other for other in games if other != game] for game in left_out}
 
     def pair(arm: Arm, other: Arm) -> Pair:
-        ours, theirs = (list(samples[deciding][each].values()) for each in (arm, other))
+        ours, theirs = deciding.sample(arm, games), deciding.sample(other, games)
         return Pair(
             arm,
             other,
-            differences=[by_arm[arm] - by_arm[other] for by_arm in estimates.values()],
+            differences=[each.difference(arm, other, arms, games) for each in measures],
             chance=probability_of_improvement(ours, theirs),
-            games_ahead=sum(fmean(a[0]) > fmean(b[0]) for a, b in zip(ours, theirs, strict=True)),
+            games_ahead=sum(fmean(a) > fmean(b) for a, b in zip(ours, theirs, strict=True)),
         )
 
     has_median = measures[-1].name == "median human-normalised score"
     return Comparison(
         games,
         arms,
-        estimates,
-        verdict=judge(ranking, without),
+        estimates={each: each.estimates(arms, games) for each in measures},
+        ranking=ranking,
+        without={game: _ranking(deciding, arms, rest) for game, rest in rests.items()},
         pairs=[pair(arm, other) for arm, other in _pairs(arms, ranking.order[0])],
         published=paper_medians(games, [arm.recipe.agent for arm in arms]) if has_median else {},
     )
 
 
-def _sample(arm: Arm, games: tuple[str, ...], measure: Measure) -> dict[str, Array]:
-    # A fixed stream for each arm keeps arms independent, and gives the same report every time.
-    rng = np.random.default_rng(zlib.crc32(repr(arm.recipe).encode()))
-    return {game: resample(list(map(measure.of, arm.runs[game])), rng) for game in games}
-
-
-def _estimates(measure: Measure, samples: Samples, without: str = "") -> dict[Arm, Estimate]:
-    return {
-        arm: estimate(measure.statistic, [sample[game] for game in sample if game != without])
-        for arm, sample in samples.items()
-    }
+def _ranking(measure: Measure, arms: list[Arm], games: Sequence[str]) -> Ranking:
+    estimates = measure.estimates(arms, games)
+    first, *rest = order = sorted(arms, key=lambda arm: -estimates[arm].value)
+    return Ranking(order, {arm: measure.difference(first, arm, arms, games) for arm in rest})
 
 
 def _pairs(arms: list[Arm], leader: Arm) -> list[tuple[Arm, Arm]]:
     """Grammar arms and their controls. Other arms face the first grammar arm, or the leader."""
-    pairs = _controlled(arms)
+    pairs = controlled(arms)
     anchor = pairs[0][0] if pairs else leader
     paired = {anchor, *(arm for pair in pairs for arm in pair)}
     return pairs + [(anchor, arm) for arm in arms if arm not in paired]

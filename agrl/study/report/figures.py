@@ -16,7 +16,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 from agrl.study.report.arms import Arm
 from agrl.study.report.comparisons import Comparison
 from agrl.study.report.per_game import Curves, Gains, Panel
-from agrl.study.report.statistics import Estimate
+from agrl.study.statistics import Estimate
 
 Palette = Mapping[str, str]  # a colour for each label
 

@@ -1,25 +1,50 @@
 """What arms are judged by, which depends on the games."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from agrl.study import statistics
 from agrl.study.report.arms import Arm, runs_of
 from agrl.study.report.loading import Run
 from agrl.study.report.published import PUBLISHED, human_normalised
-from agrl.study.report.statistics import Statistic, interquartile_mean, mean, median
+from agrl.study.statistics import Estimate, Sample, Statistic
 
 
 @dataclass(frozen=True)
 class Measure:
     quantity: str  # the names are terms that the report explains
     average: str
-    statistic: Statistic
     of: Callable[[Run], float]
     decimals: int = 3
+    bounds: tuple[float, float] = (-math.inf, math.inf)
 
     @property
     def name(self) -> str:
         return f"{self.average} {self.quantity}"
+
+    def sample(self, arm: Arm, games: Sequence[str]) -> Sample:
+        return [list(map(self.of, arm.runs[game])) for game in games]
+
+    def estimates(self, arms: list[Arm], games: Sequence[str]) -> dict[Arm, Estimate]:
+        statistic = self._statistic(arms, games)
+        return {
+            arm: statistics.estimate(statistic, self.sample(arm, games)).within(*self.bounds)
+            for arm in arms
+        }
+
+    def difference(self, arm: Arm, other: Arm, among: list[Arm], games: Sequence[str]) -> Estimate:
+        ours, theirs = self.sample(arm, games), self.sample(other, games)
+        least, most = self.bounds
+        gap = statistics.difference(self._statistic(among, games), ours, theirs)
+        return gap.within(least - most, most - least)
+
+    def _statistic(self, arms: list[Arm], games: Sequence[str]) -> Statistic:
+        if self.average == "mean" or len(games) == 1:
+            return statistics.mean
+        if self.average == "median":
+            return statistics.median
+        return statistics.interquartile_mean(min(len(runs_of([arm], games)) for arm in arms))
 
 
 def kind_of(game: str, arms: list[Arm]) -> str:
@@ -33,17 +58,19 @@ def measures_for(games: Sequence[str], arms: list[Arm]) -> list[Measure]:
     """For games of one kind: the measure that decides, and then any that is shown beside it."""
     kind, runs = kind_of(games[0], arms), runs_of(arms, games)
     if kind == "success":
-        return [Measure(name, "mean", mean, _getter(key)) for key, name in rates_in(runs).items()]
+        return list(map(_rate, rates_in(runs).items()))
     if len(games) == 1:
-        score = Measure("score", "mean", mean, _getter("score"), decimals_for(runs))
-        human = Measure("human-normalised score", "mean", mean, _human_normalised)
-        return [score, human] if kind == "human" else [score]
-    quantity = "human-normalised score" if kind == "human" else "scaled score"
-    of = _human_normalised if kind == "human" else _scaler(games, arms)
-    return [
-        Measure(quantity, "interquartile mean", interquartile_mean, of),
-        Measure(quantity, "median", median, of),
-    ]
+        human = Measure("human-normalised score", "mean", _human_normalised)
+        return [_score(runs), human] if kind == "human" else [_score(runs)]
+    averages = ("interquartile mean", "median")
+    if kind == "human":
+        return [Measure("human-normalised score", each, _human_normalised) for each in averages]
+    return [Measure("scaled score", each, _scaler(games, arms)) for each in averages]
+
+
+def measures_within(runs: list[Run]) -> list[Measure]:
+    """For the runs of one game: its success rates, if all have them, and its own score."""
+    return [*map(_rate, rates_in(runs).items()), _score(runs)]
 
 
 def rates_in(runs: list[Run]) -> dict[str, str]:
@@ -55,17 +82,20 @@ def rates_in(runs: list[Run]) -> dict[str, str]:
     return {key: name for key, name in rates.items() if _all_have(key, runs)}
 
 
-def decimals_for(runs: list[Run]) -> int:
-    """Scores of the order of 1 need more than one decimal to be told apart."""
-    return 3 if all(abs(run.score) < 2 for run in runs) else 1
+def _rate(named: tuple[str, str]) -> Measure:
+    key, name = named
+    return Measure(name, "mean", lambda run: run.numbers[key], bounds=(0, 1))
+
+
+def _score(runs: list[Run]) -> Measure:
+    # Enough decimals to tell scores apart, on whatever scale rewards are paid.
+    largest = max(abs(run.score) for run in runs) or 1
+    decimals = 1 if largest >= 2 else min(12, max(3, 2 - math.floor(math.log10(largest))))
+    return Measure("score", "mean", lambda run: run.score, decimals)
 
 
 def _all_have(key: str, runs: list[Run]) -> bool:
     return all(key in run.numbers for run in runs)
-
-
-def _getter(key: str) -> Callable[[Run], float]:
-    return lambda run: run.numbers[key]
 
 
 def _human_normalised(run: Run) -> float:

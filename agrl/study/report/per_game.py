@@ -1,15 +1,15 @@
 """One game at a time: final results, gains over the base arm, and learning curves."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median, stdev
 
 from agrl.study.digests import Curve, Digest
-from agrl.study.report.arms import Arm, games_of, runs_of
-from agrl.study.report.measures import decimals_for, rates_in
-from agrl.study.report.published import paper_scores
-from agrl.study.report.statistics import improvement
+from agrl.study.report.arms import Arm, controlled, games_of, runs_of
+from agrl.study.report.measures import measures_within, rates_in
+from agrl.study.report.published import improvement, paper_scores
+from agrl.study.report.text import with_interval
 
 Cells = dict[str, dict[str, str]]  # by label, then by game
 Curves = dict[str, dict[int, list[float]]]  # the seeds' values by label, then by step
@@ -68,18 +68,21 @@ def by_agent(arms: list[Arm]) -> list[AgentResults]:
 def _tables(arms: list[Arm]) -> dict[str, Cells]:
     tables: dict[str, Cells] = {}
     for game in games_of(arms):
-        runs = runs_of(arms, [game])
-        for key, quantity in (rates_in(runs) | {"score": "score"}).items():
-            cells = tables.setdefault(quantity, {arm.label: {} for arm in arms})
-            decimals = decimals_for(runs) if key == "score" else 3
-            for arm in _players(arms, game):
-                cells[arm.label][game] = _summary(arm.values(game, key), decimals)
+        players = _players(arms, game)
+        for measure in measures_within(runs_of(arms, [game])):
+            cells = tables.setdefault(measure.quantity, {arm.label: {} for arm in arms})
+            for arm in players:
+                cells[arm.label][game] = _summary(measure.sample(arm, [game])[0], measure.decimals)
+            for arm, other in controlled(players):
+                gap = measure.difference(arm, other, players, [game])
+                column = cells.setdefault(f"{arm.label} minus {other.label}", {})
+                column[game] = with_interval(gap, measure.decimals, "+")
         for label, score in paper_scores(game, arms[0].recipe.agent).items():
             tables["score"].setdefault(label, {})[game] = f"{score:,.1f}"
     return tables
 
 
-def _summary(seeds: list[float], decimals: int) -> str:
+def _summary(seeds: Sequence[float], decimals: int) -> str:
     spread = f" ± {stdev(seeds):,.{decimals}f}" if len(seeds) > 1 else ""
     return f"{fmean(seeds):,.{decimals}f}{spread} ({len(seeds)})"
 

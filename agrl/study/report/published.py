@@ -6,6 +6,7 @@ from importlib import resources
 from statistics import median
 
 _TEXT = resources.files(__package__).joinpath("published.csv").read_text(encoding="utf-8")
+_LOWEST_SCORE = {"Pong": -21.0}
 
 # By game, then by column. An unpublished number is absent.
 PUBLISHED = {
@@ -26,6 +27,12 @@ def paper_scores(game: str, agent: str) -> dict[str, float]:
 def human_normalised(game: str, score: float) -> float:
     row = PUBLISHED[game]
     return (score - row["random"]) / (row["human"] - row["random"])
+
+
+def improvement(game: str, score: float, base: float) -> float | None:
+    """The gain as a fraction of the base, both counted from Pong's floor as in Appendix D."""
+    margin = base - _LOWEST_SCORE.get(game, 0.0)
+    return (score - base) / margin if margin > 0 else None
 
 
 def paper_medians(games: Sequence[str], agents: Sequence[str]) -> dict[str, float]:

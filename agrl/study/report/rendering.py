@@ -9,7 +9,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from agrl.study.report.statistics import Estimate
+from agrl.study.report.text import number, with_interval
 
 _LOADER = jinja2.PackageLoader("agrl.study.report")
 _SYNTAX = re.compile(
@@ -34,7 +34,7 @@ def to_markdown(context: Mapping[str, Any]) -> tuple[str, dict[str, bytes]]:
         lstrip_blocks=True,
         extensions=["jinja2.ext.do"],
     )
-    environment.filters |= {"number": _number, "with_interval": _with_interval}
+    environment.filters |= {"number": number, "with_interval": with_interval}
     pictures: dict[str, bytes] = {}
     template = environment.get_template("report.jinja")
     text = template.render(context, pictures=pictures, explained=set())
@@ -59,15 +59,3 @@ def _as_text(value: object) -> Markup:
         return value
     text = _SYNTAX.sub(r"\\\g<0>", re.sub(r"\s+", " ", str(value)))
     return Markup(_LIST_NUMBER.sub(r"\1\\\2", text))
-
-
-def _number(value: float, decimals: int = 0, sign: str = "") -> str:
-    return f"{value:{sign}z,.{decimals}f}"
-
-
-def _with_interval(estimate: Estimate, decimals: int, sign: str = "") -> str:
-    value = _number(estimate.value, decimals, sign)
-    if estimate.interval is None:
-        return value
-    low, high = (_number(end, decimals, sign) for end in estimate.interval)
-    return f"{value} ({low} to {high})"

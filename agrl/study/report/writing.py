@@ -16,7 +16,6 @@ from agrl.study.report.moves import best_seeds
 from agrl.study.report.per_game import by_agent
 from agrl.study.report.published import PUBLISHED
 from agrl.study.report.rendering import to_html, to_markdown
-from agrl.study.report.statistics import RESAMPLES
 
 
 def write_report(paths: Sequence[Path], out: Path) -> list[Path]:
@@ -46,7 +45,6 @@ def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
         "frame_limits": [] if 0 in frames else sorted(frames),
         "shared_settings": shared_settings([arm.recipe for arm in arms]),
         "default_preset": Config.preset,
-        "resamples": RESAMPLES,
         "comparisons": compare(arms),
         "agents": by_agent(arms),
         "best_seeds": best_seeds(arms),
