@@ -106,6 +106,35 @@ class Gates(gym.Env):
         return self.shut, {"action_mask": (np.arange(3) != self.shut).astype(np.int8)}
 
 
+class GatesInView(gym.ObservationWrapper):
+    """Gates, with the mask in the observation, as PettingZoo and RLlib have it."""
+
+    def __init__(self, strict=True):
+        super().__init__(Gates(strict))
+        parts = {"action_mask": spaces.MultiBinary(3), "observation": spaces.Discrete(3)}
+        self.observation_space = spaces.Dict(parts)
+
+    def reset(self, **options):
+        return super().reset(**options)[0], {}
+
+    def step(self, action):
+        return *super().step(action)[:4], {}
+
+    def observation(self, shut):
+        return {"action_mask": (np.arange(3) != shut).astype(np.int8), "observation": shut}
+
+
+class Dawn(Noise):
+    """A colour image whose first frame is dark."""
+
+    def __init__(self):
+        super().__init__(spaces.Box(0, 255, (20, 20, 3), np.uint8))
+
+    def reset(self, **options):
+        observation, info = super().reset(**options)
+        return observation // 16, info
+
+
 class Cue(gym.Env):
     """One cell of a grid of category numbers says which action pays."""
 
@@ -133,6 +162,7 @@ SPACES = {
     "ChannelsLast": spaces.Box(0, 255, (40, 60, 3), np.uint8),
     "Grey": spaces.Box(0, 1, (20, 30), np.float32),
     "Stacked": spaces.Box(0, 255, (2, 20, 30, 3), np.uint8),
+    "StackedLast": spaces.Box(0, 1, (16, 16, 3, 2), np.float32),
     "Grid": spaces.Box(0, 1, (5, 5, 2), np.bool_),
     "Scalar": spaces.Box(-1, 1, (), np.float64),
     "Discrete": spaces.Discrete(5, start=-2),
@@ -149,6 +179,8 @@ if "Chain-v0" not in gym.registry:
     gym.register("Chain-v0", Chain)
     gym.register("Walk-v0", Walk, max_episode_steps=37)
     gym.register("Gates-v0", Gates)
+    gym.register("GatesInView-v0", lambda strict=True: GatesInView(strict))
+    gym.register("Dawn-v0", Dawn, max_episode_steps=20)
     gym.register("Cue-v0", Cue, max_episode_steps=20)
     gym.register("Text-v0", Noise, kwargs={"space": spaces.Text(5)})
     for name, space in SPACES.items():
