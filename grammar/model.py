@@ -110,8 +110,9 @@ class Grammar:
         return table(self._view, labels)
 
     def score(self, sequences: Iterable[Iterable[Hashable]] | None = None) -> Scores:
-        """How far sequences depart from the input: arrays `bits`, `surprise` and `position`.
+        """How far sequences depart from the input: `bits`, `surprise`, `position`, `token_bits`.
 
+        One normal sequence in a hundred has a `surprise` of 2 or more.
         With no argument, it scores the input's own sequences, each by what the others teach.
         """
         view = self._view

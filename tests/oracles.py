@@ -178,8 +178,8 @@ def upper_tail(inside, outside, sizes, odds):
     return sum(chance for k, chance in chances.items() if k >= sum(inside)) / chances.total()
 
 
-def scores(g, learned, sequence):
-    """Bits, surprise and the acceptable positions, with `g`'s contexts and `learned`'s counts."""
+def token_bits(g, learned, sequence):
+    """The cost of each token and of the end, with `g`'s contexts and `learned`'s counts."""
     alphabet = {token for start in g.starts for token in spell(start)}
     contexts = {(), (END,), *zip(alphabet)}
     contexts |= {tuple(spell(rule.body)[:n]) for rule in g.rules for n in range(33)}
@@ -203,48 +203,35 @@ def scores(g, learned, sequence):
         for context in reversed(contexts_after(sequence[:i])):
             seen = followers[context]
             p = (max(seen[token] - 0.75, 0) + (1 + 0.75 * len(seen)) * p) / (seen.total() + 1)
-        costs.append(-math.log2(p))
-    support = Counter(token for known in learned for token in {*known, END})
-    bits = sum(costs) + 32 * sum(not support[token] for token in sequence)
-    inputs = [spell(start) for start in g.starts]
-    is_rare = [sum(token in other for other in inputs) <= 2 for own in inputs for token in own]
-    strange_bits = math.log2((len(is_rare) + 1) / (sum(is_rare) + 1)) / 2
-    noise_cost = math.log2(len(alphabet) + 2)
-    excess, positions = worst_stretch(steps, costs, support, noise_cost, strange_bits)
-    return bits, math.log2(1 + 2**excess), positions
+        is_known = token is END or any(token in known for known in learned)
+        costs.append(-math.log2(p) + 32 * (not is_known))
+    return costs
 
 
-def worst_stretch(steps, costs, support, noise_cost, strange_bits):
-    """The greatest excess of all stretches, and the costliest places of those that have it."""
+def faults(steps, costs, rarities, is_strange, noise_cost):
+    """The greatest excess of all stretches, the mean cost, and the places that may be blamed."""
 
     def against_noise(i):
-        rarity = math.log2((support[END] + 1) / (support[steps[i]] + 1))
-        if steps[i] is not END and support[steps[i]] <= 1:
-            return max(costs[i] - 1, rarity, noise_cost + strange_bits)
-        return costs[i] - 1 if steps[i] in steps[:i] else max(costs[i] - 1, rarity)
+        is_rarity_counted = is_strange[steps[i]] or steps[i] not in steps[:i]
+        return max(costs[i] - 1, rarities[steps[i]]) if is_rarity_counted else costs[i] - 1
 
     def loops(i):
         earlier = [j for j in range(1, i) if steps[j - 1] == steps[i - 1]]
         return bool(earlier) and steps[earlier[-1]] == steps[i]
 
-    noise = [against_noise(i) for i in range(len(steps))]
-    is_loop = [loops(i) for i in range(len(steps))]
-    found, place = [], math.log2(len(steps))
+    def blamed(stretch):
+        place = 0
+        for i, cost in enumerate(stretch):
+            place = i if cost > stretch[place] + 1 else place
+        return place
+
+    noise, found = [against_noise(i) for i in range(len(steps))], []
     for start, stop in combinations(range(len(steps) + 1), 2):
-        found.append(
-            (
-                sum(noise[start:stop]) - (stop - start) * noise_cost - place / 2,
-                start,
-                noise[start:stop],
-            )
-        )
-        if all(is_loop[start:stop]):
-            found.append((sum(costs[start:stop]) / 2 - place, start, costs[start:stop]))
-    worst = max(excess for excess, _, _ in found)
-    return worst, {
-        start + i
-        for excess, start, stretch in found
-        if excess > worst - 1e-9
-        for i, cost in enumerate(stretch)
-        if cost > max(stretch) - 1e-9
-    }
+        stretch = noise[start:stop]
+        found.append((sum(stretch) - len(stretch) * noise_cost, start + blamed(stretch)))
+        if all(map(loops, range(start, stop))):
+            stretch = costs[start:stop]
+            found.append(((sum(stretch) - math.log2(len(steps))) / 2, start + blamed(stretch)))
+    worst, _ = max(found)
+    total = sum(max(cost, rarities[step] - 3.5) for step, cost in zip(steps, costs, strict=True))
+    return worst, total / len(steps), {place for excess, place in found if excess > worst - 1e-9}

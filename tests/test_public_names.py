@@ -28,7 +28,7 @@ def test_classes():
         public(grammar.Rule)
         == "bits_saved body count evidence expand id length occurrences support"
     )
-    assert public(grammar.induce("").score()) == "bits position surprise"
+    assert public(grammar.induce("").score()) == "bits position surprise token_bits"
     assert public(TOKENIZER) == "decode encode encode_many vocabulary"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"

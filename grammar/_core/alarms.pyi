@@ -1,5 +1,5 @@
 from .bodies import Bodies, Flags, Floats, Int64s
 
-def worst_stretches(
+def find_faults(
     sequences: Bodies, costs: Floats, rarities: Floats, is_strange: Flags, noise_cost: float
-) -> tuple[Floats, Int64s]: ...
+) -> tuple[Floats, Floats, Int64s]: ...

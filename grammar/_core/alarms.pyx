@@ -1,4 +1,4 @@
-"""Finds the stretch of each sequence that a fault explains best, by Page's cumulative sums."""
+"""How odd each sequence is: in its worst stretch, by Page's cumulative sums, and on average."""
 
 import numpy as np
 
@@ -11,24 +11,31 @@ from .buffers cimport NONE, tick
 # sequence. So a token's cost counts less a margin against noise, and at a discount in a loop.
 cdef double MARGIN = 1, LOOP_WEIGHT = 0.5
 
-# A longer sequence has more places to go wrong by chance, so a fault is charged for saying where.
-# Noise pays only part of that, or one wrong step would drown in a long sequence.
-cdef double NOISE_PLACE_WEIGHT = 0.5
+# Loops by chance grow with a sequence's length faster than noise does, so a loop is charged this
+# share of the bits that say where it is.
+cdef double LOOP_PLACE_WEIGHT = 0.5
+
+# In the average, a token's rarity counts only past this, which spares those that are just optional.
+cdef double USUAL_RARITY = 3.5
+
+# The tokens after a fault are costly too, so a later one takes the blame only by this many bits.
+cdef double LEAD = 1
 
 cdef struct Stretch:
     double excess     # the bits that it costs as normal, less those that it costs as a fault
-    double peak       # the cost of its costliest token
+    double peak       # the cost of the token that is blamed
     int32_t position  # of that token
 
 
-def worst_stretches(
+def find_faults(
     sequences,
     const double[::1] costs,
     const double[::1] rarities,
     const uint8_t[::1] is_strange,
     double noise_cost,
 ):
-    """For each sequence, the greatest excess of any stretch, and the place of its costliest token.
+    """For each sequence, the greatest excess of any stretch, the mean cost, and the place of
+    the token that is blamed for that stretch.
 
     There are two faults. In a loop, each token is the one that last came after the token before
     it, and costs nothing. In noise, every token costs `noise_cost`. Against noise, a token counts
@@ -38,23 +45,25 @@ def worst_stretches(
     """
     cdef const int32_t[::1] codes = sequences.symbols, offsets = sequences.offsets
     excess_array = np.empty(offsets.shape[0] - 1)
+    mean_array = np.empty(offsets.shape[0] - 1)
     position_array = np.empty(offsets.shape[0] - 1, np.int64)
-    cdef double[::1] excesses = excess_array
+    cdef double[::1] excesses = excess_array, means = mean_array
     cdef int64_t[::1] positions = position_array
     cdef int32_t[::1] last_seen_at = np.full(rarities.shape[0], NONE, np.int32)
     cdef Stretch noise, loop, worst, nothing = Stretch(-INFINITY, 0, 0)
     cdef int32_t first, i, code, looping_code
     cdef bint is_new
     cdef Py_ssize_t sequence, work = 0
-    cdef double cost, place_cost
+    cdef double cost, place_cost, total
     with nogil:
         for sequence in range(offsets.shape[0] - 1):
             first = offsets[sequence]
             place_cost = log2(offsets[sequence + 1] - first)
             noise = loop = worst = nothing
-            looping_code = NONE
+            looping_code, total = NONE, 0
             for i in range(first, offsets[sequence + 1]):
                 code, cost = codes[i], costs[i]
+                total += max(cost, rarities[code] - USUAL_RARITY)
                 if code == looping_code:
                     loop = extended(loop, LOOP_WEIGHT * cost, cost, i)
                 else:
@@ -66,11 +75,12 @@ def worst_stretches(
                 if is_new or is_strange[code]:
                     cost = max(cost, rarities[code])
                 noise = extended(noise, cost - noise_cost, cost, i)
-                worst = worse(worst, noise, NOISE_PLACE_WEIGHT * place_cost)
-                worst = worse(worst, loop, place_cost)
+                worst = worse(worst, noise, 0)
+                worst = worse(worst, loop, LOOP_PLACE_WEIGHT * place_cost)
                 tick(&work, 1)
             excesses[sequence], positions[sequence] = worst.excess, worst.position - first
-    return excess_array, position_array
+            means[sequence] = total / (offsets[sequence + 1] - first)
+    return excess_array, mean_array, position_array
 
 
 cdef inline Stretch extended(
@@ -79,7 +89,7 @@ cdef inline Stretch extended(
     """The worst stretch that ends at a token, from the worst that ends just before it."""
     if stretch.excess <= 0:
         return Stretch(excess, cost, position)
-    if cost > stretch.peak:
+    if cost > stretch.peak + LEAD:
         return Stretch(stretch.excess + excess, cost, position)
     return Stretch(stretch.excess + excess, stretch.peak, stretch.position)
 

@@ -14,6 +14,7 @@ from grammar.alphabet import Kind
 from grammar.cli.display import Cells, rendered, section
 from grammar.cli.study import Study
 from grammar.cli.writers import listed
+from grammar.measuring.calibration import ALARM
 from grammar.measuring.evidence import SIGNIFICANCE
 from grammar.measuring.scoring import Scores
 from grammar.render.quoting import clipped, counted, printable
@@ -30,7 +31,6 @@ _CONTEXT_SHOWN_IN_TEXT = 20
 _PATTERN_WIDTH = 120
 _NAME_WIDTH = 200
 _LABEL_WIDTH = 12
-_MIN_SURPRISE = 1  # even odds of a fault
 # Support, evidence and scores spell out the input, and a small file can describe gigabytes.
 _MAX_TOKENS_TESTED = 200_000_000
 _MAX_RULE_TOKENS_TESTED = 20_000_000
@@ -148,7 +148,7 @@ def _most_unusual(study: Study) -> Iterator[RenderableType]:
         return listed(view.spelling.spell(codes))
 
     ranking = np.argsort(-scored.surprise, kind="stable")[:_SEQUENCES_SHOWN]
-    ranking = ranking[scored.surprise[ranking] >= _MIN_SURPRISE]
+    ranking = ranking[scored.surprise[ranking] >= ALARM]
     lengths, kind = view.sequence_lengths, view.spelling.kind
     return section("Most unusual", _faults(ranking, study.names, lengths, scored, excerpt, kind))
 

@@ -1,15 +1,17 @@
 """A grammar as a model of what is normal: the beginnings of its rules say what comes next."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from grammar._core import search
-from grammar._core.alarms import worst_stretches
+from grammar._core.alarms import find_faults
 from grammar._core.automaton import Automaton
-from grammar._core.bodies import Bodies, Floats, Int64s, each_code
+from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, each_code
 from grammar._core.prediction import Predictor
+from grammar.measuring.calibration import Calibration, Oddness
 
 # Tokens in a context. This bounds the work for each token.
 _MAX_CONTEXT = 32
@@ -17,6 +19,14 @@ _MAX_CONTEXT = 32
 _NAMING_BITS = 32
 # A token is strange if at most this many of the sequences learned from contain it.
 _MAX_STRANGE_SUPPORT = 1
+# Where one sequence has this share of the tokens, the others cannot stand in for it. It is then
+# held out in blocks.
+_DOMINANT_SHARE = 0.75
+_N_BLOCKS = 20
+# Fewer sequences than this do not show what is rare, so long ones are judged in windows.
+_ENOUGH_SEQUENCES = 100
+_N_WINDOWS = 200
+_MIN_WINDOW = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +36,23 @@ class Scores:
     bits: Floats
     """What the sequence and its end cost."""
     surprise: Floats
-    """The strength of the alarm: near 0 for most normal sequences, long or short."""
+    """Minus the base-10 logarithm of the share of normal sequences that look at least as odd."""
     position: Int64s
     """The token where it goes most wrong, or its length if it ends too soon."""
+    token_bits: list[Floats]
+    """What each token costs, and then the end."""
 
     def __len__(self) -> int:
         return len(self.bits)
+
+
+class _Predicted(NamedTuple):
+    """Sequences with their ends, as seen by a model of `n_learned` other sequences or blocks."""
+
+    sequences: Bodies
+    costs: Floats  # of each token
+    support: Int64s  # for each code, how many of those others contain it
+    n_learned: int
 
 
 class Scorer:
@@ -42,52 +63,105 @@ class Scorer:
 
     def __init__(self, patterns: Bodies, sequences: Bodies) -> None:
         self._end = sequences.n_terminals
-        self._known = _with_ends(sequences, self._end)
-        self._contexts = Automaton(_contexts(patterns))
         self._n_kinds = self._end + 2  # all unknown tokens count as one
-        self._support = search.count_support(Automaton(each_code(self._end + 1)), self._known)[0]
-        is_rare = self._support[sequences.symbols] <= _MAX_STRANGE_SUPPORT + 1
-        # A strange token is a sign of a fault, unless the input is full of them. It counts for
-        # half of its bits, as a fault's place does, so that length alone raises no alarm.
-        self._strange_bits = np.log2((len(is_rare) + 1) / (np.count_nonzero(is_rare) + 1)) / 2
+        self._predictor = Predictor(Automaton(_contexts(patterns)), self._end, 1 / self._n_kinds)
+        known = _with_ends(sequences, self._end)
+        learned = self._predictor.learn(known.symbols)
+
+        def held_out(offsets: Int32s) -> _Predicted:
+            parts, codes = known._replace(offsets=offsets), each_code(known.n_terminals)
+            support = search.count_support(Automaton(codes), parts)[0]
+            costs = self._predictor.held_out_costs(learned, offsets)
+            return _Predicted(known, costs, np.maximum(support - 1, 0), parts.n_starts - 1)
+
+        self._own = self._normal = held_out(known.offsets)
+        n_tokens, lengths = len(known.symbols), np.diff(known.offsets)
+        if lengths.max(initial=0) > _DOMINANT_SHARE * n_tokens:
+            self._normal = held_out(_cut(known.offsets, max(n_tokens // _N_BLOCKS, 1)))
+        self._alarm = _Alarm(self._normal, self._end) if known.n_starts else None
 
     def score(self, sequences: Bodies) -> Scores:
         """Codes past the grammar's own are unknown tokens."""
-        new = _with_ends(sequences, self._end)
-        support = np.pad(self._support, (0, new.n_terminals - len(self._support)))
-        return self._scores(new, self._predictor.costs(new.symbols), support)
+        new, normal = _with_ends(sequences, self._end), self._normal
+        support = np.pad(normal.support + 1, (0, new.n_terminals - len(normal.support)))
+        predicted = _Predicted(
+            new, self._predictor.costs(new.symbols), support, normal.n_learned + 1
+        )
+        return self._scores(predicted, predicted)
 
     def score_held_out(self) -> Scores:
         """Score each of its own sequences by what it learns from the others."""
-        known, predictor = self._known, self._untaught()
-        costs = predictor.held_out_costs(predictor.learn(known.symbols), known.offsets)
-        return self._scores(known, costs, np.maximum(self._support - 1, 0))
+        scores = self._scores(self._own, self._normal)
+        if len(scores) == 1:  # it is all that is known to be normal
+            scores.surprise[0] = 0
+        return scores
 
-    @cached_property
-    def _predictor(self) -> Predictor:
-        predictor = self._untaught()
-        predictor.learn(self._known.symbols)
-        return predictor
-
-    def _untaught(self) -> Predictor:
-        return Predictor(self._contexts, self._end, 1 / self._n_kinds)
-
-    def _scores(self, sequences: Bodies, costs: Floats, support: Int64s) -> Scores:
-        """`support` has, for each code, the number of sequences learned from that contain it."""
-        firsts = sequences.offsets[:-1]
-        is_unknown = support == 0
+    def _scores(self, priced: _Predicted, judged: _Predicted) -> Scores:
+        codes, offsets = priced.sequences.symbols, priced.sequences.offsets
+        is_unknown = priced.support == 0
         is_unknown[self._end] = False
-        n_unknown = np.add.reduceat(is_unknown[sequences.symbols], firsts, dtype=np.int64)
-        bits = np.add.reduceat(costs, firsts) + _NAMING_BITS * n_unknown
+        token_bits = priced.costs.copy()
+        token_bits[is_unknown[codes]] += _NAMING_BITS
+        surprise, position = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1, np.int64)
+        if self._alarm:
+            surprise, position = self._alarm.judge(judged)
+        each = [token_bits[start:stop] for start, stop in pairwise(offsets.tolist())]
+        return Scores(np.add.reduceat(token_bits, offsets[:-1]), surprise, position, each)
 
-        # Two sequences of strange tokens predict each other well, and only their rarity shows.
-        rarities = np.log2((support[self._end] + 1) / (support + 1))
-        is_strange, noise_cost = support <= _MAX_STRANGE_SUPPORT, np.log2(self._n_kinds)
-        is_strange[self._end] = False
-        rarities[is_strange] = np.maximum(rarities[is_strange], noise_cost + self._strange_bits)
-        excess, position = worst_stretches(sequences, costs, rarities, is_strange, noise_cost)
-        # The excess is the log of the odds of a fault. This keeps its order, and is never negative.
-        return Scores(bits, np.logaddexp2(0, excess), position)
+
+class _Alarm:
+    """Says how rare a sequence's costs are, going by those of `normal` ones."""
+
+    def __init__(self, normal: _Predicted, end: int) -> None:
+        codes, offsets = normal.sequences.symbols, normal.sequences.offsets
+        mean, random_cost = normal.costs.mean(), np.log2(end + 2)
+        self._end = end
+        # A cumulative sum best tells two levels apart from halfway between them.
+        self._noise_cost = min(random_cost, (mean + random_cost) / 2)
+        # A strange token is a sign of a fault, unless the input is full of them. It counts for
+        # half of its bits, so that a long sequence may have one.
+        n_rare = np.count_nonzero((normal.support <= _MAX_STRANGE_SUPPORT)[codes] & (codes != end))
+        strange_bits = np.log2((len(codes) - len(offsets) + 2) / (n_rare + 1)) / 2
+        self._strange_cost = random_cost + strange_bits
+        # Each sequence has one start and one end, so their usual cost must not pass for a fault
+        # or make short sequences odder than long ones.
+        self._start_bits = max(normal.costs[offsets[:-1]].mean() - mean, 0)
+        self._end_bits = max(np.median(normal.costs[offsets[1:] - 1]) - mean, 0)
+        # A few ends do not show where a sequence may stop.
+        self._most_end_bits = mean + 2 * np.log2(len(offsets))
+        if len(offsets) <= _ENOUGH_SEQUENCES:
+            offsets = _cut(offsets, max(len(codes) // _N_WINDOWS, _MIN_WINDOW))
+        self._calibration = Calibration(self._oddness(normal, offsets)[0], normal.costs.var())
+
+    def judge(self, predicted: _Predicted) -> tuple[Floats, Int64s]:
+        """Each sequence's surprise and position."""
+        oddness, position = self._oddness(predicted, predicted.sequences.offsets)
+        return self._calibration.surprise(oddness), position
+
+    def _oddness(self, predicted: _Predicted, windows: Int32s) -> tuple[Oddness, Int64s]:
+        sequences, costs, support = predicted.sequences, predicted.costs.copy(), predicted.support
+        ends = sequences.offsets[1:] - 1
+        costs[sequences.offsets[:-1]] -= self._start_bits
+        costs[ends] = np.minimum(costs[ends] - self._end_bits, self._most_end_bits)
+        # Copies of a sequence of rare tokens predict each other well, and only their rarity shows.
+        rarities = np.log2((predicted.n_learned + 1) / (support + 1))
+        is_strange = support <= _MAX_STRANGE_SUPPORT
+        rarities[is_strange] = np.maximum(rarities[is_strange], self._strange_cost)
+        is_strange[self._end], rarities[self._end] = False, 0
+        sharp, spread, position = find_faults(
+            sequences._replace(offsets=windows), costs, rarities, is_strange, self._noise_cost
+        )
+        return Oddness(sharp, spread, np.diff(windows)), position
+
+
+def _cut(offsets: Int32s, length: int) -> Int32s:
+    """The offsets once each sequence is cut into equal parts, of `length` or more if it has two."""
+    lengths = np.diff(offsets).astype(np.int64)
+    n_parts = np.maximum(lengths // length, 1)
+    owners = np.repeat(np.arange(len(lengths)), n_parts)
+    ranks = np.arange(len(owners)) - (np.cumsum(n_parts) - n_parts)[owners]
+    starts = offsets[owners] + lengths[owners] * ranks // n_parts[owners]
+    return np.append(starts, offsets[-1]).astype(np.int32)
 
 
 def _with_ends(sequences: Bodies, end: int) -> Bodies:

@@ -71,8 +71,8 @@ def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
     ("caller", "call"),
     [
         ("evidence", lambda g: g.top(by="evidence")),
-        ("score_held_out", lambda g: g.score()),
-        ("_scores", lambda g: g.score()),
+        ("held_out", lambda g: g.score()),
+        ("_oddness", lambda g: g.score()),
     ],
 )
 def test_ctrl_c_is_heard_while_measuring(caller, call):

@@ -8,16 +8,34 @@ from core.real_data import birdsong, process_log, split, system_log
 from core.strategies import METHODS, texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from shared_data import shared_file
 
 import grammar
+from grammar._core.alarms import find_faults
+from grammar._core.bodies import without_rules
 
 short_corpora = st.lists(texts(max_pieces=3), max_size=4)
 
 
-def assert_as_the_oracle(scores, index, expected):
-    bits, surprise, positions = expected
-    assert (scores.bits[index], scores.surprise[index]) == pytest.approx((bits, surprise))
-    assert scores.position[index] in positions
+def assert_as_the_oracle(scores, index, token_bits):
+    assert scores.token_bits[index].tolist() == pytest.approx(token_bits)
+    assert scores.bits[index] == pytest.approx(sum(token_bits))
+    assert 0 <= scores.surprise[index] < np.inf
+    assert 0 <= scores.position[index] < len(token_bits)
+
+
+@given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=12), max_size=3), st.integers(0))
+def test_faults_are_the_oracles(sequences, seed):
+    rng = np.random.default_rng(seed)
+    coded = without_rules(4, [np.array(steps, np.int32) for steps in sequences])
+    costs, rarities = rng.exponential(3, len(coded.symbols)), rng.exponential(3, 4)
+    is_strange = rng.random(4) < 0.3
+    excesses, means, places = find_faults(coded, costs, rarities, is_strange, 2.5)
+    for i, steps in enumerate(sequences):
+        own = costs[coded.offsets[i] : coded.offsets[i + 1]]
+        excess, mean, blamed = oracles.faults(steps, own, rarities, is_strange, 2.5)
+        assert (excesses[i], means[i]) == pytest.approx((excess, mean))
+        assert places[i] in blamed
 
 
 @given(short_corpora, st.lists(st.text("abcxy", max_size=12), max_size=3), st.sampled_from(METHODS))
@@ -27,7 +45,7 @@ def test_new_sequences_score_as_the_oracle_says(sequences, others, method):
     scores = g.score(new)
     assert len(scores.bits) == len(new)
     for index, sequence in enumerate(new):
-        assert_as_the_oracle(scores, index, oracles.scores(g, sequences, sequence))
+        assert_as_the_oracle(scores, index, oracles.token_bits(g, sequences, sequence))
 
 
 @given(short_corpora, st.sampled_from(METHODS))
@@ -36,14 +54,14 @@ def test_own_sequences_score_as_if_not_learned_from(sequences, method):
     scores = g.score()
     for index, sequence in enumerate(sequences):
         others = sequences[:index] + sequences[index + 1 :]
-        assert_as_the_oracle(scores, index, oracles.scores(g, others, sequence))
+        assert_as_the_oracle(scores, index, oracles.token_bits(g, others, sequence))
 
 
 def test_contexts_longer_than_the_limit_are_cut():
     sequences = ["a" * 40 + "b", "a" * 40 + "b", "a" * 35 + "c"]
     g = grammar.induce_many(sequences, method="repair")
     assert max(rule.length for rule in g.rules) > 32
-    assert_as_the_oracle(g.score(["a" * 45]), 0, oracles.scores(g, sequences, "a" * 45))
+    assert_as_the_oracle(g.score(["a" * 45]), 0, oracles.token_bits(g, sequences, "a" * 45))
 
 
 EVERY_SEQUENCE = ["".join(s) for n in range(6) for s in itertools.product("abxy", repeat=n)]
@@ -103,13 +121,85 @@ def test_length_alone_is_no_surprise_and_hides_no_fault(sessions):
 def test_what_is_overfitted_to_noise_adds_up_to_no_alarm(n_kinds):
     rng = np.random.default_rng(0)
     g = grammar.induce_many(rng.integers(0, n_kinds, (50, 100)))
-    short, long = (g.score(rng.integers(0, n_kinds, (10, n))).surprise for n in (100, 10_000))
-    assert long.mean() <= short.mean()
+    assert g.score(rng.integers(0, n_kinds, (10, 10_000))).surprise.max() < 2
+
+
+def random_chain(rng, n_kinds):
+    """A function that draws sequences from one first-order chain."""
+    thresholds = rng.dirichlet(np.full(n_kinds, 0.5), n_kinds).cumsum(axis=1)[:, :-1]
+
+    def draw(n, length):
+        columns = [rng.integers(0, n_kinds, n)]
+        while len(columns) < length:
+            columns.append((rng.random((n, 1)) > thresholds[columns[-1]]).sum(axis=1))
+        return np.column_stack(columns)
+
+    return draw
+
+
+@pytest.mark.parametrize("n_kinds", [4, 10, 30])
+def test_one_normal_sequence_in_a_hundred_reaches_2_at_any_length(n_kinds):
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(3):
+        draw = random_chain(rng, n_kinds)
+        g = grammar.induce_many(draw(1000, 30))
+        shares.append([np.mean(g.score(draw(1000, n)).surprise >= 2) for n in (30, 300)])
+    assert all(0.003 <= share <= 0.03 for share in np.mean(shares, axis=0))
+
+
+def test_the_other_levels_are_calibrated_too():
+    draw = random_chain(np.random.default_rng(0), 10)
+    surprise = grammar.induce_many(draw(2000, 30)).score(draw(4000, 30)).surprise
+    for share in 0.9, 0.5, 0.1:
+        assert np.mean(surprise >= -np.log10(share)) == pytest.approx(share, abs=0.03)
+
+
+@pytest.mark.parametrize("read", [process_log, birdsong, lambda: system_log("normal")])
+def test_one_real_sequence_in_a_hundred_reaches_2(read):
+    sequences, surprises = read(), []
+    for fold in range(5):
+        g = grammar.induce_many([s for index, s in enumerate(sequences) if index % 5 != fold])
+        surprises += g.score(sequences[fold::5]).surprise.tolist()
+    assert 0.003 <= np.mean(np.array(surprises) >= 2) <= 0.03
+
+
+def test_a_fault_that_is_spread_thin_raises_an_alarm():
+    rng = np.random.default_rng(0)
+    usual, drifted = [0.4, 0.3, 0.2, 0.1], [0.3, 0.3, 0.2, 0.2]
+    g = grammar.induce_many(rng.choice(4, (300, 400), p=usual), mdl=True)
+    assert np.mean(g.score(rng.choice(4, (50, 400), p=drifted)).surprise >= 2) > 0.9
+
+
+def test_surprise_goes_on_rising_past_the_oddest_sequence_learned_from(sessions):
+    surprise = sessions.score(["<efg" + "?" * n + ">" for n in (1, 3, 10, 1000)]).surprise
+    assert (np.diff([sessions.score().surprise.max(), *surprise, np.inf]) > 0).all()
+
+
+@pytest.mark.parametrize("others", [[], ["a title"]])
+def test_one_long_sequence_is_enough_to_learn_from(others):
+    text = shared_file("canterbury/alice29.txt").read_text()
+    g, clean = grammar.induce_many([text[:120_000], *others]), text[120_000:140_000]
+    garbage = "".join(random.Random(0).choices("abcdefghijklmnopqrstuvwxyz", k=40))
+    scores = g.score([clean, clean[:50], clean[:10_000] + garbage + clean[10_000:]])
+    assert scores.surprise[:2].max() < 2 < 4 < scores.surprise[2]
+    assert 10_000 <= scores.position[2] < 10_040
+    assert g.score().surprise[0] < 2
+
+
+def test_a_lone_sequence_has_no_surprise_of_its_own():
+    assert grammar.induce("ab" * 500 + "?!").score().surprise.tolist() == [0]
+
+
+@pytest.mark.parametrize("n_copies", [3, 5, 10])
+@pytest.mark.parametrize("stranger", ["XYZW", "XYZWQRTUV" * 2])
+def test_copies_of_a_strange_sequence_do_not_excuse_each_other(n_copies, stranger):
+    surprise = grammar.induce_many(birdsong() + [stranger] * n_copies).score().surprise
+    assert (surprise > surprise[-1]).sum() <= 5
 
 
 def test_scoring_changes_nothing(sessions):
     before = sessions.score(["<efg>"]).bits
-    sessions.score().bits[:] = 0
+    sessions.score().token_bits[0][:] = 0
     assert sessions.score().bits.min() > 0
     assert sessions.score(["<efg>"]).bits == before
 

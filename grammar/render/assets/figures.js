@@ -99,7 +99,7 @@ function sequenceFigures({ columns, labels }) {
       values: columns.surprise,
       format: decimal,
       isNotable: (value) => value >= MIN_SURPRISE,
-      help: "How far it departs from the other sequences. Most normal ones are under 1.",
+      help: "How rare it is to look so odd: 2 is one normal sequence in 100, and 3 one in 1,000.",
     },
   ]);
 }

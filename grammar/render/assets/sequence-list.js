@@ -11,7 +11,7 @@ class SequenceList {
     const leads = [
       { key: DEFAULT_ORDER, title: "Sequence", isAscending: true, help: "Sorts in input order." },
       sequences.isScored
-        ? { title: "Where it goes wrong", help: "Its strangest token: red from a surprise of 1." }
+        ? { title: "Where it goes wrong", help: "Its strangest token: red from a surprise of 2." }
         : { title: "Beginning", help: "Its first tokens." },
     ];
     this.table = new Table(byId("sequences"), {

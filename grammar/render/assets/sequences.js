@@ -1,6 +1,6 @@
 // What is known of each sequence: its name, its label and its scores.
 
-const MIN_SURPRISE = 1; // even odds of a fault
+const MIN_SURPRISE = 2; // one normal sequence in a hundred reaches it
 
 class Sequences {
   constructor(content, labels) {
