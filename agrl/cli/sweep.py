@@ -51,7 +51,7 @@ class Sweep:
         from agrl.study.sweep.grid import expand
         from agrl.study.sweep.preflight import check_devices, check_jobs
         from agrl.study.sweep.running import run_jobs
-        from agrl.study.sweep.schedule import still_to_run
+        from agrl.study.sweep.schedule import count_outdated, still_to_run
 
         if self.workers is not None:
             check_count("--workers", self.workers, least=1)
@@ -63,6 +63,12 @@ class Sweep:
         table = self.table or self.out / "results.csv"
         pending = still_to_run(jobs, table)
         print(f"{len(pending)} of {len(jobs)} runs to do for {table}", file=sys.stderr)
+        if outdated := count_outdated(pending, table):
+            print(
+                f"{outdated} of them have a row of other settings, or of unrecorded ones. "
+                "Those rows and their folders stay, and a report keeps them apart.",
+                file=sys.stderr,
+            )
         if self.dry_run:
             print(*(f"{job.id}\n" for job in pending), sep="", end="")
         elif pending:

@@ -42,7 +42,7 @@ class Digest(Record):
     moves: list[Move] = Field(default_factory=list)  # those that the final evaluation chose
 
 
-DIGEST = Format(Digest)
+DIGEST = Format(Digest, (lambda old: old | {"run": [*old["run"], ""]},))  # 2 records the settings
 
 
 def digest_of(folder: RunFolder) -> Digest:
@@ -54,7 +54,7 @@ def digest_of(folder: RunFolder) -> Digest:
             if move["chosen"]
         ]
         digest = Digest.model_validate(
-            {"run": RunId.of(result), "score": result["score"], "moves": moves}
+            {"run": RunId.finished_in(folder), "score": result["score"], "moves": moves}
         )
     with reading(folder.metrics):
         events = read_metrics(folder.metrics) if folder.metrics.exists() else []

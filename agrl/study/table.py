@@ -2,9 +2,12 @@
 
 import csv
 import io
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +22,10 @@ from grammar.plumbing.encoding import decode
 from grammar.plumbing.formulas import guard_formula, unguard_formula
 from grammar.plumbing.separator import find_separator
 
-VERSION = 1
+VERSION = 2  # a row of version 1 has no preset_checksum
 MAX_MEASURE = 1e100  # a report squares and draws these, and floats end near 1e308
 
-_REQUIRED = ("version", *RunId._fields, "score")
+_REQUIRED = ("version", "env", "agent", "preset", "macros", "variant", "seed", "steps", "score")
 _COUNTS = ("version", "seed", "steps", "n_macros", "max_frames", "capped_episodes")
 _RATES = ("success_rate", "mean_success_rate", "mixed_macro_share")
 _MEASURES = ("score", "attempted_move_length", "executed_move_length", "cpu_seconds", *_RATES)
@@ -36,6 +39,7 @@ _NEW_HEADER = (
     "capped_episodes",
     "cpu_seconds",
     "commit",
+    "preset_checksum",
 )
 _COLUMNS = _NEW_HEADER + _RATES  # a table gains the rates with the first row that has them
 _SHORT_NAMES = {name.casefold(): name for name in (*PUBLISHED, "hanoi")}
@@ -57,6 +61,11 @@ class _Sheet:
             for line in self.lines
         ]
 
+    def fill(self, index: int, cells: Row) -> None:
+        self.header += [key for key in cells if key not in self.header]
+        old = zip_longest(self.header, self.lines[index], fillvalue="")
+        self.lines[index] = [cells.get(key, cell) for key, cell in old]
+
 
 def read_table(path: Path) -> list[Row]:
     """The known columns of each row. An empty cell is `""`."""
@@ -68,20 +77,49 @@ def recorded_runs(path: Path) -> set[RunId]:
 
 
 def add_row(path: Path, result: Mapping[str, Any], commit: str) -> None:
-    """Add a run unless it is there already. Other writers wait, and readers see a whole file."""
+    """Add a run unless it is there already."""
     row = {key: value for key, value in result.items() if isinstance(value, str | int | float)}
     row |= {"version": VERSION, "commit": commit}
+    with _editing(path) as sheet:
+        if RunId.of(row) not in map(RunId.of, sheet.rows()):
+            sheet.lines.append([])
+            sheet.fill(-1, row)
+
+
+def record_checksum(path: Path, result: Mapping[str, Any]) -> None:
+    """Put a folder's checksum in its row, if it has one. Score and time show which that is."""
+    cells = {"version": VERSION, "preset_checksum": result["preset_checksum"]}
+    with _editing(path) as sheet:
+        for index, row in enumerate(sheet.rows()):
+            if (
+                RunId.of(row).request == RunId.of(result).request
+                and is_same_number(row["score"], result["score"])
+                and row.get("cpu_seconds") == result["cpu_seconds"]
+            ):
+                sheet.fill(index, cells)
+                break
+
+
+def is_same_number(first: float, second: float) -> bool:
+    """A spreadsheet may have rounded one."""
+    return math.isclose(first, second, rel_tol=1e-3, abs_tol=0.005)
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[_Sheet]:
+    """Other writers wait, and readers see a whole file."""
     path = path.resolve()  # replacing a link would part it from its target
     path.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
         sheet = _read_sheet(path) if path.exists() else _Sheet([], list(_NEW_HEADER), [])
-        if RunId.of(row) in map(RunId.of, sheet.rows()):
-            return
-        sheet.header += [key for key in row if key not in sheet.header]
-        sheet.lines.append([row.get(key, "") for key in sheet.header])
-        body = [list(map(_as_cell, sheet.header, line)) for line in sheet.lines]
-        lines = (*sheet.titles, sheet.header, *body)
-        write_atomically(path, "".join(_as_csv(line, len(sheet.header)) for line in lines).encode())
+        before = sheet.rows()
+        yield sheet
+        if sheet.rows() != before:
+            body = [list(map(_as_cell, sheet.header, line)) for line in sheet.lines]
+            lines = (
+                _as_csv(line, len(sheet.header)) for line in (*sheet.titles, sheet.header, *body)
+            )
+            write_atomically(path, "".join(lines).encode())
 
 
 def _as_cell(key: str, value: Any) -> Any:
@@ -203,7 +241,9 @@ def _check_cell(key: str, cell: str, marks: dict[str, str]) -> Any:
     if cell and key in _NUMBERS:
         return _check_number(key, cell, marks[key])
     text = unguard_formula(cell).replace("\N{NO-BREAK SPACE}", " ")
-    if key in ("agent", "preset", "macros"):  # spreadsheets like to capitalise
+    if key == "preset_checksum" and not re.fullmatch("([A-Za-z]{8})?", text):
+        raise ValueError("is not the eight letters that a sweep wrote; put them back, or empty it")
+    if key in ("agent", "preset", "macros", "preset_checksum"):  # spreadsheets like to capitalise
         return text.lower()
     return _SHORT_NAMES.get(text.casefold(), text) if key == "env" else text
 
@@ -221,6 +261,6 @@ def _check_number(key: str, cell: str, marks: str) -> float:
         return value
     if value < 0 or not value.is_integer():
         raise ValueError("is not a whole number of at least 0; correct it")
-    if key == "version" and value != VERSION:
-        raise ValueError(f"is not {VERSION}, which this release reads; upgrade action-grammar")
+    if key == "version" and not 1 <= value <= VERSION:
+        raise ValueError(f"is not 1 to {VERSION}, which this release reads; upgrade action-grammar")
     return int(cell) if cell.isdecimal() else int(value)  # a seed can be too long for a float

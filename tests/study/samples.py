@@ -3,10 +3,13 @@
 import json
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from agrl.study.identity import RunId
+
+STORED = Path(__file__).with_name("stored-37552a1")  # as that release wrote them
 
 # On a two-disk Hanoi these reach a grammar round, and take a fraction of a second.
 TINY = {"eval_episodes": 1, "eval_max_steps": 20, "hidden_units": 8, "env.disks": 2}
@@ -54,6 +57,10 @@ def write_run(root, **changes):
     return folder
 
 
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
 def workers_under(pid):
     """The training processes among a process's descendants."""
     found = []
@@ -64,11 +71,11 @@ def workers_under(pid):
     return found
 
 
-def wait_for(condition, process):
+def wait_for(condition, process=None):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
     for _ in range(10_000):
         if value := condition():
             return value
-        assert process.poll() is None, "the process ended first"
+        assert process is None or process.poll() is None, "the process ended first"
         time.sleep(0.03)
     raise TimeoutError

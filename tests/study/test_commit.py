@@ -70,17 +70,18 @@ def test_a_run_has_a_commit_only_if_one_commit_ran_all_of_it(
             raise KeyboardInterrupt
 
     config = Config("hanoi", steps=20, overrides=TINY | {"checkpoint_every": 10})
-    RunFolder(tmp_path).write_plan(resolve(config))
+    RunFolder(tmp_path).write_plan(plan := resolve(config))
+    given = (plan.env, None, plan.env_arguments)
     resume = api.resume
     with monkeypatch.context() as patch:
         patch.setattr(worker, "current_commit", lambda: "abc")
         patch.setattr(api, "resume", lambda path: resume(path, callback=cut_off))
         with pytest.raises(KeyboardInterrupt):
-            worker._train(tmp_path)
+            worker._train(tmp_path, *given)
     if finisher is None:
         resume(tmp_path)
     else:
         monkeypatch.setattr(worker, "current_commit", lambda: finisher)
-        worker._train(tmp_path)
+        worker._train(tmp_path, *given)
     assert RunFolder(tmp_path).result.exists()
     assert worker.commit_of(tmp_path) == expected

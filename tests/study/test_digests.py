@@ -59,7 +59,7 @@ def test_a_row_never_gets_the_curves_of_an_earlier_try(table):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "upgrade action-grammar"),
+        ('"version":1', '"version":3', "upgrade action-grammar"),
         ("[[5000,10.0]]", "[[5000,NaN]]", "damaged"),
         ('"successes":[]', '"successes":[[1,2]]', "damaged"),
         (",2,10,1]", ",2,0,1]", "damaged"),

@@ -46,6 +46,12 @@ def running(*command, log, **options):
                 each.kill()
 
 
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
 def starting_steps(folder):
     return [int(step) for step in re.findall(r"from step (\d+)", (folder / "log.txt").read_text())]
 
@@ -65,7 +71,7 @@ def unbroken(tmp_path_factory):
     return (out / "metrics.jsonl").read_text()
 
 
-def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, brake, unbroken):
+def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_kills(tmp_path, brake, unbroken):
     out, log = tmp_path / "out", tmp_path / "log"
 
     def checkpoint():
@@ -76,15 +82,19 @@ def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, brak
         (lambda sweep, worker: os.killpg(sweep.pid, signal.SIGINT), 130),
         (lambda sweep, worker: sweep.terminate(), 143),
         (lambda sweep, worker: worker.kill(), 1),
+        (lambda sweep, worker: sweep.kill(), -signal.SIGKILL),
     ]:
         before = checkpoint()
         with running("agrl", "sweep", *FLAGS, "--out", out, log=log, process_group=0) as sweep:
             wait_for(lambda: checkpoint() not in (before, None), sweep)  # noqa: B023
             (worker,) = workers_under(sweep.pid)
             assert worker.environ()["OMP_NUM_THREADS"] == "1"
+            if sys.platform == "linux":  # on Windows, reading a pipe there would block imports
+                assert Path(f"/proc/{worker.pid}/fd/0").samefile(os.devnull)
             harm(sweep, worker)
             assert sweep.wait() == status
-        assert not worker.is_running()
+            assert status < 0 or not worker.is_running()
+            wait_for(lambda: has_ended(worker))  # noqa: B023
     assert "FAILED: its process was ended by signal 9" in log.read_text()
     assert "Traceback" not in log.read_text()
 
@@ -92,7 +102,8 @@ def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_a_killed_worker(tmp_path, brak
     assert main(["sweep", *FLAGS, "--out", str(out)]) == 0
     (folder,) = out.glob("*/sac*")
     saved = re.findall(r"Saved at step (\d+)", (folder / "log.txt").read_text())
-    assert starting_steps(folder)[:3] == [0, *map(int, saved)]
+    first, second, third, _, fifth = starting_steps(folder)  # a killed worker saved nothing
+    assert [first, second, third, fifth] == [0, *map(int, saved)]
     assert (folder / "metrics.jsonl").read_text() == unbroken
     assert len(read_table(out / "results.csv")) == 1
     assert json.loads((folder / "origin.json").read_text())["finished"]

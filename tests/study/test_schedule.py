@@ -2,20 +2,24 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from rl.toys import SHORT_RUN, weights_of
-from study.samples import TINY
+from rl.toys import weights_of
+from study.samples import STORED, TINY, files_in
 
 import agrl
+from agrl import planning
+from agrl.config.presets import preset_settings
 from agrl.errors import RunError
 from agrl.runs.folder import RunFolder
-from agrl.study.identity import RunId
+from agrl.study import identity
+from agrl.study.report.arms import controlled, group
 from agrl.study.report.loading import load_runs
+from agrl.study.sweep.file import read_sweep_file
 from agrl.study.sweep.grid import expand
-from agrl.study.sweep.schedule import Sweep, still_to_run
+from agrl.study.sweep.schedule import Sweep, count_outdated, still_to_run
 from agrl.study.table import read_table
 
 TORSO = {"macros": "none", "seed": 0}
@@ -33,9 +37,9 @@ class Study:
     def run(self, **axes):
         return Sweep(still_to_run(self.jobs(**axes), self.table), self.table, self.train, 1).run()
 
-    def train(self, folder, stop):
-        self.trained.append(seed := RunFolder(folder).read_plan().seed)
-        if seed in self.doomed:
+    def train(self, folder, plan, stop):
+        self.trained.append(plan.seed)
+        if plan.seed in self.doomed:
             raise RunError("the disk is on fire")
         agrl.resume(folder)
 
@@ -46,6 +50,22 @@ class Study:
 @pytest.fixture
 def study(tmp_path):
     return Study(tmp_path)
+
+
+@pytest.fixture
+def earlier_preset(monkeypatch):
+    def earlier(*arguments):
+        return preset_settings(*arguments).changed({"gamma": 0.5})
+
+    @contextmanager
+    def in_force():
+        with monkeypatch.context() as patch:
+            patch.setattr(planning, "preset_settings", earlier)
+            patch.setattr(identity, "preset_settings", earlier)
+            patch.setattr(identity, "_preset_values", identity._preset_values.__wrapped__)
+            yield
+
+    return in_force
 
 
 def test_the_table_alone_decides_what_is_skipped(study):
@@ -76,14 +96,23 @@ def test_a_failure_stops_no_other_run_and_is_tried_again(study, caplog):
 
 
 def test_an_unforeseen_error_stops_no_other_run(study, caplog):
-    def train(folder, stop):
+    def train(folder, plan, stop):
         if folder.name.endswith("seed1"):
             raise ZeroDivisionError
-        study.train(folder, stop)
+        study.train(folder, plan, stop)
 
     assert Sweep(study.jobs(seed=[1, 2]), study.table, train, 1).run() == 1
     assert study.seeds() == [2]
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_names_and_failures_cannot_steer_the_terminal(study, caplog):
+    def train(folder, plan, stop):
+        raise RunError("no \x1b[2J")
+
+    Sweep(study.jobs(**{"set.env.name": ["\u202e"]}), study.table, train, 1).run()
+    assert r"env.name=\u202e" in caplog.messages[-1]
+    assert caplog.messages[-1].endswith(r"FAILED: no \x1b[2J")
 
 
 def test_two_sweeps_share_the_work(study):
@@ -92,15 +121,86 @@ def test_two_sweeps_share_the_work(study):
     assert sorted(study.trained) == sorted(study.seeds()) == [1, 2, 3, 4]
 
 
-def test_a_folder_from_other_preset_values_is_not_passed_off_as_this_run(study, caplog):
+def test_an_unfinished_folder_of_other_settings_is_left_as_it_is(study):
     (job,) = study.jobs()
     job.folder.mkdir(parents=True)
     earlier = job.plan.model_copy(update={"settings": job.plan.settings.changed({"gamma": 0.5})})
     RunFolder(job.folder).write_plan(earlier)
-    assert study.run() == 1
-    assert "when the preset had other values" in caplog.text
-    assert RunFolder(job.folder).read_plan() == earlier
-    assert not study.table.exists()
+    before = files_in(job.folder)
+    assert study.run() == study.run() == 0
+    assert files_in(job.folder) == before
+    assert study.trained == study.seeds() == [0]
+
+
+@pytest.mark.parametrize("keeps_folders", [True, False])
+def test_after_a_preset_has_changed_runs_are_done_again_and_none_is_lost(
+    study, earlier_preset, keeps_folders
+):
+    axes = {"seed": [1], "macros": ["none", "grammar"]}
+    with earlier_preset():
+        study.run(**axes)
+        assert still_to_run(study.jobs(**axes), study.table) == []
+    if not keeps_folders:
+        shutil.rmtree(study.out)
+    rows, files = read_table(study.table), files_in(study.out)
+    assert count_outdated(study.jobs(**axes), study.table) == 2
+
+    assert study.run(**axes) == study.run(**axes) == 0
+    assert len(study.trained) == len(study.seeds()) == 4
+    assert read_table(study.table)[:2] == rows
+    assert files.items() <= files_in(study.out).items()
+    runs, _ = load_runs([study.table, study.out])
+    assert all(run.digest.evaluations for run in runs)
+    old = f" (settings {rows[0]['preset_checksum']})"
+    assert [(arm.label, other.label) for arm, other in controlled(group(runs))] == [
+        ("AG-SAC", "SAC"),
+        (f"AG-SAC{old}", f"SAC{old}"),
+    ]
+
+
+@pytest.mark.parametrize("recorded", ["", "ghghghgh"])
+def test_a_folder_shows_that_its_row_is_of_todays_settings(study, recorded):
+    """The row is of version 1, or from a release that lacked some setting."""
+    study.run()
+    (row,) = read_table(study.table)
+    study.table.write_text(study.table.read_text().replace(row["preset_checksum"], recorded))
+    assert len(load_runs([study.table, study.out])[0]) == 1
+    study.run()
+    assert study.trained == [0]
+    assert read_table(study.table) == [row]
+
+
+def test_a_sweep_of_release_37552a1_is_added_to_and_loses_nothing(tmp_path):
+    study = Study(shutil.copytree(STORED, tmp_path / "stored"))
+    study.table = tmp_path / "stored/results.csv"
+    before, _ = load_runs([study.table])
+    assert [bool(run.digest.evaluations) for run in before] == [True] * 4
+    assert len(load_runs([study.table, tmp_path / "stored/run"])[0]) == 4
+
+    jobs = expand(*read_sweep_file(STORED / "sweep.toml"), {}, study.out)
+    assert count_outdated(jobs, study.table) == 4
+    assert Sweep(still_to_run(jobs, study.table), study.table, study.train, 1).run() == 0
+    after, _ = load_runs([study.table])
+    assert [run for run in after if not run.id.preset_checksum] == before
+    assert [arm.label for arm in group(after)] == [
+        "SAC",
+        "SAC (settings unrecorded)",
+        "AG-SAC",
+        "AG-SAC (settings unrecorded)",
+    ]
+
+
+@pytest.mark.parametrize(
+    "planted",
+    [{"env": "planted:env"}, {"torso_function": "planted:torso"}, {"env_arguments": {"disks": 9}}],
+)
+def test_a_sweep_trains_what_its_grid_names_and_not_what_a_folder_does(study, planted):
+    (job,) = study.jobs()
+    job.folder.mkdir(parents=True)
+    RunFolder(job.folder).write_plan(job.plan.model_copy(update=planted))
+    assert study.run() == 0
+    (result,) = study.out.rglob("result.json")
+    assert RunFolder(result.parent).read_plan() == job.plan
 
 
 def test_runs_wait_for_their_torso(study):
@@ -125,25 +225,3 @@ def test_a_failed_torso_fails_its_borrowers(study, caplog):
     assert study.run(seed=[1], torso=[TORSO]) == 2
     assert study.trained == [0]
     assert "needs the torso" in caplog.text
-
-
-def test_a_sweep_goes_on_with_a_folder_of_version_1(study):
-    stored = Path(__file__).parents[1] / "rl" / "version-1" / "gates"
-    changes = SHORT_RUN | {"env.strict": False, "hidden_units": 4}
-    axes = {"env": ["rl.toys:Gates-v0"]} | {f"set.{key}": [changes[key]] for key in changes}
-    (job,) = expand(axes, [{}], {}, study.out)
-    shutil.copytree(stored / "stopped", job.folder)
-    assert Sweep([job], study.table, study.train, 1).run() == 0
-    assert [row["score"] for row in read_table(study.table)] == [
-        RunFolder(stored / "finished").read_result()["score"]
-    ]
-
-
-def test_a_folder_under_another_spelling_of_the_run_is_gone_on_with(study):
-    (job,) = study.jobs()
-    plan = job.plan.model_copy(update={"env": "agrl:agrl/Hanoi-v0"})
-    (folder := study.out / RunId(**plan.identity()).folder).mkdir(parents=True)
-    RunFolder(folder).write_plan(plan)
-    assert study.run() == study.run() == 0
-    assert [path.parent for path in study.out.rglob("result.json")] == [folder] != [job.folder]
-    assert study.trained == [0]

@@ -23,11 +23,11 @@ def table(tmp_path):
 
 
 def test_the_format(table):
-    add_row(table, result(variant="repeat_lengths=2,4"), "abc")
+    add_row(table, result(variant="repeat_lengths=2,4", preset_checksum="ghjkmnpq"), "abc")
     assert table.read_text() == (
         f"{HEADER},n_macros,attempted_move_length,executed_move_length,max_frames,"
-        "capped_episodes,cpu_seconds,commit\n"
-        '1,Qbert,sac,fast,grammar,"repeat_lengths=2,4",1,100000,1234.5,2,4.0,3.0,108000,0,612.25,abc\n'
+        "capped_episodes,cpu_seconds,commit,preset_checksum\n"
+        '2,Qbert,sac,fast,grammar,"repeat_lengths=2,4",1,100000,1234.5,2,4.0,3.0,108000,0,612.25,abc,ghjkmnpq\n'
     )
 
 
@@ -96,8 +96,8 @@ def test_success_rates_become_columns_with_the_first_row_that_has_them(table):
     add_row(table, result(seed=2, success_rate=0.0, mean_success_rate=0.125), "")
     keys = ("version", "max_frames", "success_rate", "mean_success_rate")
     assert [[row[key] for key in keys] for row in read_table(table)] == [
-        [1, "", "", ""],
-        [1, 108_000, 0, 0.125],
+        [2, "", "", ""],
+        [2, 108_000, 0, 0.125],
     ]
 
 
@@ -144,7 +144,7 @@ def test_titles_notes_and_new_fields_are_kept(table):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (PLAIN.replace("\n1,", "\n2,"), "line 2: version '2' .* upgrade"),
+        (PLAIN.replace("\n1,", "\n3,"), "line 2: version '3' .* upgrade"),
         (PLAIN.replace("seed", "sed"), "no column seed"),
         (PLAIN.replace("1234.5", "nan"), "line 2: score 'nan' is not a number"),
         (PLAIN.replace("1234.5", "-1e308"), "line 2: score '-1e308' is too large"),
@@ -153,6 +153,7 @@ def test_titles_notes_and_new_fields_are_kept(table):
         (PLAIN.replace("100000", "0.5"), "steps '0.5' is not a whole number"),
         (PLAIN.replace("Qbert", '"Qbert'), "check its quotes"),
         (PLAIN + "<<<<<<< HEAD\n", "line 3"),
+        (f"{HEADER},preset_checksum\n{LINE},ghjkmnpq.\n", "line 2: preset_checksum"),
         (f"{HEADER},score\n", "score appears twice"),
         (SEMICOLONS.format("100000", "1,234"), "decimal mark or a thousands separator"),
         (with_scores("12,5", "12.375"), "line 3: score '12.375' could have a decimal mark"),

@@ -1,6 +1,5 @@
 """Runs, grouped into the arms that a report compares."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import NamedTuple
 
 from agrl.config import Config
 from agrl.study.report.loading import Run
+
+UNRECORDED = "unrecorded"
 
 _MACRO_ORDER = {"none": 0, "grammar": 1, "repeat": 2, "random": 3}
 _INPUTS = ("demos", "torso")  # settings that name data, which may differ from game to game
@@ -23,6 +24,11 @@ class Recipe(NamedTuple):
     steps: int
     macros: str
     variant: tuple[str, ...]  # each is KEY=VALUE, or a bare key of _INPUTS
+    edition: str  # the checksum of the preset's values, UNRECORDED, or empty for today's
+
+    @property
+    def keys(self) -> list[str]:
+        return list(map(_key, self.variant))
 
     @property
     def demos(self) -> str | None:
@@ -41,6 +47,11 @@ class Arm:
     def mean(self, game: str) -> float:
         return fmean(self.values(game))
 
+    def lacking_macros(self, games: Sequence[str]) -> list[Run]:
+        """The runs that were to get macros, and ended with none."""
+        runs = runs_of([self], games) if self.recipe.macros != "none" else []
+        return [run for run in runs if run.numbers.get("n_macros") == 0]
+
     def is_control_of(self, other: "Arm") -> bool:
         """Whether the other arm differs from this one only in its macros and by added settings."""
         ours, theirs = self.recipe, other.recipe
@@ -55,8 +66,10 @@ def group(runs: list[Run]) -> list[Arm]:
     bare = [key for key in _INPUTS if not _is_compared(key, runs)]
     grouped: dict[Recipe, dict[str, list[Run]]] = defaultdict(dict)
     for run in runs:
-        variant = tuple(_key(part) if _key(part) in bare else part for part in _parts(run))
-        recipe = Recipe(run.id.agent, run.id.preset, run.id.steps, run.id.macros, variant)
+        variant = tuple(_key(part) if _key(part) in bare else part for part in run.id.changes)
+        # Today's values differ between kinds of environment, and are one edition all the same.
+        edition = "" if run.id.is_of_current_preset else run.id.preset_checksum or UNRECORDED
+        recipe = Recipe(run.id.agent, run.id.preset, run.id.steps, run.id.macros, variant, edition)
         grouped[recipe].setdefault(run.id.env, []).append(run)
     recipes = sorted(grouped, key=_order)
     return [Arm(recipe, _label(recipe, recipes), grouped[recipe]) for recipe in recipes]
@@ -85,10 +98,6 @@ def shared_settings(recipes: list[Recipe]) -> list[str]:
     return [part for part in settings if all(part in _settings(other) for other in recipes)]
 
 
-def _parts(run: Run) -> list[str]:
-    return list(filter(None, re.split(r" (?=[\w.]+=)", run.id.variant)))
-
-
 def _key(part: str) -> str:
     return part.partition("=")[0]
 
@@ -97,7 +106,7 @@ def _is_compared(key: str, runs: list[Run]) -> bool:
     """Whether some game and seed was run with two values of this setting."""
     values: dict[tuple[str, int], set[str]] = defaultdict(set)
     for run in runs:
-        values[run.id.env, run.id.seed] |= {part for part in _parts(run) if _key(part) == key}
+        values[run.id.env, run.id.seed] |= {part for part in run.id.changes if _key(part) == key}
     return any(len(each) > 1 for each in values.values())
 
 
@@ -109,6 +118,12 @@ def _settings(recipe: Recipe) -> list[str]:
 def _order(recipe: Recipe) -> tuple[object, ...]:
     macros = _MACRO_ORDER.get(recipe.macros, len(_MACRO_ORDER))
     return recipe.agent != "sac", recipe.agent, recipe.preset, recipe.steps, macros, recipe
+
+
+def _is_other_edition(other: Recipe, recipe: Recipe) -> bool:
+    """Checksums differ with the agent, preset and budget too, which says nothing of editions."""
+    comparable = other[:3] == recipe[:3] or {other.edition, recipe.edition} & {"", UNRECORDED}
+    return bool(comparable) and other.edition != recipe.edition
 
 
 def _label(recipe: Recipe, recipes: list[Recipe]) -> str:
@@ -123,5 +138,7 @@ def _label(recipe: Recipe, recipes: list[Recipe]) -> str:
         details.append(f"{recipe.preset} preset")
     if any(other.steps != recipe.steps for other in recipes):
         details.append(f"{recipe.steps:,} steps")
+    if recipe.edition and any(_is_other_edition(other, recipe) for other in recipes):
+        details.append(f"settings {recipe.edition}")
     details += [part for part in _settings(recipe) if part not in shared_settings(recipes)]
     return f"{name} ({', '.join(details)})" if details else name

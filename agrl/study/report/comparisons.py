@@ -39,6 +39,7 @@ class Pair:
     differences: list[Estimate]  # one for each measure
     chance: Estimate  # that a run of the arm beats a run of the other
     games_ahead: int
+    rests_on: list[str]  # the games without which a supported difference is not supported
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ class Comparison:
             for game, rest in self.without.items()
             if rest.close and not self.ranking.close and game not in self.overturned
         }
+
+    @property
+    def without_macros(self) -> list[Arm]:
+        """The arms that were to get macros, and had none in any of these runs."""
+        games = self.games
+        return [arm for arm in self.arms if arm.lacking_macros(games) == runs_of([arm], games)]
 
     @property
     def has_intervals(self) -> bool:
@@ -112,12 +119,18 @@ def _comparison(games: tuple[str, ...], arms: list[Arm], measures: list[Measure]
 
     def pair(arm: Arm, other: Arm) -> Pair:
         ours, theirs = deciding.sample(arm, games), deciding.sample(other, games)
+        sign = deciding.difference(arm, other, arms, games).sign
         return Pair(
             arm,
             other,
             differences=[each.difference(arm, other, arms, games) for each in measures],
             chance=probability_of_improvement(ours, theirs),
             games_ahead=sum(fmean(a) > fmean(b) for a, b in zip(ours, theirs, strict=True)),
+            rests_on=[
+                game
+                for game, rest in rests.items()
+                if sign and deciding.difference(arm, other, arms, rest).sign != sign
+            ],
         )
 
     has_median = measures[-1].name == "median human-normalised score"

@@ -2,21 +2,28 @@
 
 import io
 import textwrap
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import cycle
-from statistics import fmean, stdev
+from statistics import fmean
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 
 from agrl.study.report.arms import Arm
 from agrl.study.report.comparisons import Comparison
+from agrl.study.report.output import SOFTWARE
 from agrl.study.report.per_game import Curves, Gains, Panel
 from agrl.study.statistics import Estimate
+from agrl.study.text import escaped, in_a_line
 
 Palette = Mapping[str, str]  # a colour for each label
 
@@ -25,6 +32,7 @@ _COLOURS = (  # the first seven stay apart under the common kinds of colour blin
     *("#882255", "#999933", "#6b3e26", "#000000", "#aa44cc"),
 )
 _GREY = "#8a919e"
+_FONT = "DejaVu Sans"  # it comes with matplotlib
 _WIDTH = 3.8  # in inches, as are the heights
 _CURVE_HEIGHT = 1.5
 _LINE_LENGTH = 46  # characters
@@ -95,7 +103,8 @@ def game(panel: Panel, colours: Palette) -> bytes:
 def improvements(gains: Gains, colours: Palette) -> bytes:
     """One arm's gain in each game, the largest first."""
     games = sorted(gains.by_game, key=lambda game: -gains.by_game[game])
-    labels = [f"{game}: {gains.by_game[game]:+,.0%}" for game in games]
+    # The number goes first, since it would be turned round after a name in Arabic or Hebrew.
+    labels = [f"{gains.by_game[game]:+,.0%} on {game}" for game in games]
     figure, (axes,) = _figure([_rows_height(labels)])
     widths = [gains.by_game[game] for game in games]
     axes.barh(range(len(games)), widths, height=0.3, color=colours[gains.arm])
@@ -122,11 +131,12 @@ def _draw_interval(axes: Axes, row: int, estimate: Estimate, colour: str) -> Non
 def _draw_curves(axes: Axes, curves: Curves, colours: Palette) -> None:
     for label, by_step in curves.items():
         steps, colour = sorted(by_step), colours[label]
-        mean = np.array([fmean(by_step[step]) for step in steps])
-        spread = [stdev(by_step[step]) if len(by_step[step]) > 1 else 0 for step in steps]
+        mean = [fmean(by_step[step]) for step in steps]
+        worst, best = ([end(by_step[step]) for step in steps] for end in (min, max))
         axes.plot(steps, mean, "o-", color=colour, markersize=3, linewidth=1.5)
-        axes.fill_between(steps, mean - spread, mean + spread, color=colour, alpha=0.15, lw=0)
+        axes.fill_between(steps, worst, best, color=colour, alpha=0.15, lw=0)
     axes.set_xlim(left=0)
+    axes.set_ylim(_possible(axes.get_ylim(), *axes.dataLim.intervaly))
     axes.set_xlabel("Steps")
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -139,14 +149,34 @@ def _name_rows(axes: Axes, labels: list[str], title: str) -> None:
     for row, label in enumerate(labels):
         place = axes.get_yaxis_transform()
         axes.text(0.01, row - 0.2, _wrapped(label), transform=place, va="bottom", bbox=backing)
-    axes.set_title(textwrap.fill(title, _LINE_LENGTH - 6))  # bold letters are wider
+    axes.set_title(_wrapped(title, _LINE_LENGTH - 6))  # bold letters are wider
+    axes.set_xlim(_possible(axes.get_xlim(), *axes.dataLim.intervalx))
     axes.set(yticks=[], ylim=(len(labels) - 0.7, -0.75))
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     axes.grid(axis="x")
 
 
-def _wrapped(label: str) -> str:
-    return textwrap.fill(label, _LINE_LENGTH, break_on_hyphens=False)
+def _possible(view: tuple[float, float], least: float, most: float) -> tuple[float, float]:
+    """The view, without margins that would show a negative score, or a rate above 1."""
+    if least < 0:
+        return view
+    return max(view[0], 0), 1 if most == 0 or most <= 1 < view[1] else view[1]
+
+
+def _wrapped(label: str, length: int = _LINE_LENGTH) -> str:
+    """In lines that fit. A character that no font has is written as an escape, and not as a box."""
+    text = "".join(char if _font_with(char) else escaped(char) for char in in_a_line(label))
+    is_wide = any(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return textwrap.fill(text, length // 2 if is_wide else length, break_on_hyphens=False)
+
+
+@cache
+def _font_with(char: str) -> str | None:
+    """The first of this machine's fonts that can draw it. Last Resort has only boxes."""
+    fonts = sorted(fontManager.ttflist, key=lambda font: (font.name != _FONT, font.name))
+    real = (font for font in fonts if not font.name.startswith("Last Resort"))
+    found = (font.name for font in real if get_font(font.fname).get_char_index(ord(char)))
+    return _FONT if char.isascii() else next(found, None)
 
 
 def _rows_height(labels: list[str]) -> float:
@@ -155,6 +185,11 @@ def _rows_height(labels: list[str]) -> float:
 
 
 def _png(figure: Figure) -> bytes:
+    for text in figure.findobj(Text):
+        fonts = dict.fromkeys([_FONT, *map(_font_with, text.get_text())])
+        text.set_fontfamily([font for font in fonts if font])
+    for line in figure.findobj(Line2D):
+        line.set(clip_on=False, in_layout=False)  # a mark at the end of a scale stays whole
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=200, metadata={"Software": None})
+    figure.savefig(buffer, format="png", dpi=200, metadata={"Software": SOFTWARE})
     return buffer.getvalue()

@@ -1,6 +1,7 @@
 """Finished runs, from run folders and results tables."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from agrl.formats import reading
 from agrl.runs.folder import RunFolder
 from agrl.study.digests import Digest, digest_of, read_digests
 from agrl.study.identity import RunId
-from agrl.study.table import read_table
+from agrl.study.table import is_same_number, read_table
 
 _OPTIONAL_NUMBERS = (
     "success_rate",
@@ -20,6 +21,8 @@ _OPTIONAL_NUMBERS = (
     "executed_move_length",
     "mixed_macro_share",
     "max_frames",
+    "n_macros",
+    "cpu_seconds",
 )
 
 
@@ -38,8 +41,9 @@ class Run:
 def load_runs(paths: Sequence[Path]) -> tuple[list[Run], list[Path]]:
     """Each finished run once, from its folder if it has one; and the unfinished folders."""
     folders = {folder.path.resolve(): folder for path in paths for folder in _folders(path)}
-    found = [_from_folder(folder) for folder in folders.values() if folder.result.exists()]
-    found += [run for path in paths if not path.is_dir() for run in _from_table(path)]
+    finished = [_from_folder(folder) for folder in folders.values() if folder.result.exists()]
+    rows = [run for path in paths if not path.is_dir() for run in _from_table(path)]
+    found = [*_as_in_their_rows(finished, rows), *rows]
     if not found:
         raise InputError(
             f"there is no finished run in {', '.join(map(str, paths))}; "
@@ -49,6 +53,24 @@ def load_runs(paths: Sequence[Path]) -> tuple[list[Run], list[Path]]:
     return _each_once(found), unfinished
 
 
+def _as_in_their_rows(folders: list[Run], rows: list[Run]) -> Iterator[Run]:
+    """A row may lack its folder's settings. The score and the time show that they are one run."""
+    by_request = defaultdict(list)
+    for row in rows:
+        by_request[_caseless(row.id.request)].append(row)
+    for run in folders:
+        marks = run.numbers.keys() & {"score", "cpu_seconds"}
+        checksums = [
+            row.id.preset_checksum
+            for row in by_request[_caseless(run.id.request)]
+            if all(
+                is_same_number(row.numbers[k], run.numbers[k]) for k in marks & row.numbers.keys()
+            )
+        ]
+        is_settled = not checksums or run.id.preset_checksum in checksums
+        yield run if is_settled else replace(run, id=run.id._replace(preset_checksum=checksums[0]))
+
+
 def _each_once(found: list[Run]) -> list[Run]:
     runs: dict[RunId, Run] = {}
     spellings: dict[str, str] = {}
@@ -56,17 +78,12 @@ def _each_once(found: list[Run]) -> list[Run]:
         # A spreadsheet may have changed the case of a name.
         key = run.id._replace(env=spellings.setdefault(run.id.env.casefold(), run.id.env))
         first = runs.setdefault(key, replace(run, id=key))
-        if not _is_same_score(first.score, run.score):
+        if not is_same_number(first.score, run.score):
             raise InputError(
                 f"the run {key} scored {first.score:g} in {first.source} and {run.score:g} in "
                 f"{run.source}; report them apart, or leave one out"
             )
     return [runs[key] for key in sorted(runs)]
-
-
-def _is_same_score(first: float, second: float) -> bool:
-    """A spreadsheet may have rounded one."""
-    return math.isclose(first, second, rel_tol=1e-3, abs_tol=0.005)
 
 
 def _folders(path: Path) -> Iterator[RunFolder]:
@@ -79,9 +96,10 @@ def _folders(path: Path) -> Iterator[RunFolder]:
 
 
 def _from_folder(folder: RunFolder) -> Run:
+    digest = digest_of(folder)
     with reading(folder.result):
         run = _run(folder.read_result(), folder.path)
-    return replace(run, digest=digest_of(folder))
+    return replace(run, id=digest.run, digest=digest)
 
 
 def _from_table(path: Path) -> Iterator[Run]:
@@ -90,7 +108,7 @@ def _from_table(path: Path) -> Iterator[Run]:
     for row in rows:
         run = _run(row, path)
         digest = digests.get(_caseless(run.id), run.digest)
-        yield replace(run, digest=digest) if _is_same_score(digest.score, run.score) else run
+        yield replace(run, digest=digest) if is_same_number(digest.score, run.score) else run
 
 
 def _caseless(run: RunId) -> RunId:
@@ -98,11 +116,9 @@ def _caseless(run: RunId) -> RunId:
 
 
 def _run(fields: Mapping[str, Any], source: Path) -> Run:
-    *names, seed, steps = RunId.of(fields)
-    env, agent, preset, macros, variant = map(str, names)
+    run = RunId.of(fields)
     known = [key for key in _OPTIONAL_NUMBERS if fields.get(key) not in (None, "")]
     numbers = {key: _number(fields, key) for key in ("score", *known)}
-    run = RunId(env, agent, preset, macros, variant, int(seed), int(steps))
     return Run(run, source, numbers, Digest(run=run, score=numbers["score"]))
 
 

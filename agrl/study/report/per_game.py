@@ -9,7 +9,7 @@ from agrl.study.digests import Curve, Digest
 from agrl.study.report.arms import Arm, controlled, games_of, runs_of
 from agrl.study.report.measures import measures_within, rates_in
 from agrl.study.report.published import improvement, paper_scores
-from agrl.study.report.text import with_interval
+from agrl.study.text import with_interval
 
 Cells = dict[str, dict[str, str]]  # by label, then by game
 Curves = dict[str, dict[int, list[float]]]  # the seeds' values by label, then by step
@@ -40,6 +40,7 @@ class AgentResults:
 
     agent: str
     tables: dict[str, Cells]  # by quantity
+    differences: dict[str, Cells]  # by quantity
     panels: list[Panel]
     gains: list[Gains]
 
@@ -59,7 +60,11 @@ def by_agent(arms: list[Arm]) -> list[AgentResults]:
         grouped[arm.recipe.agent].append(arm)
     return [
         AgentResults(
-            agent, _tables(own), [_panel(own, game) for game in games_of(own)], _gains(own)
+            agent,
+            _tables(own),
+            _differences(own, arms),
+            [_panel(own, game) for game in games_of(own)],
+            _gains(own),
         )
         for agent, own in grouped.items()
     ]
@@ -68,18 +73,36 @@ def by_agent(arms: list[Arm]) -> list[AgentResults]:
 def _tables(arms: list[Arm]) -> dict[str, Cells]:
     tables: dict[str, Cells] = {}
     for game in games_of(arms):
-        players = _players(arms, game)
         for measure in measures_within(runs_of(arms, [game])):
             cells = tables.setdefault(measure.quantity, {arm.label: {} for arm in arms})
-            for arm in players:
+            for arm in _players(arms, game):
                 cells[arm.label][game] = _summary(measure.sample(arm, [game])[0], measure.decimals)
-            for arm, other in controlled(players):
-                gap = measure.difference(arm, other, players, [game])
-                column = cells.setdefault(f"{arm.label} minus {other.label}", {})
-                column[game] = with_interval(gap, measure.decimals, "+")
         for label, score in paper_scores(game, arms[0].recipe.agent).items():
             tables["score"].setdefault(label, {})[game] = f"{score:,.1f}"
     return tables
+
+
+def _differences(own: list[Arm], arms: list[Arm]) -> dict[str, Cells]:
+    tables: dict[str, Cells] = {}
+    for game in games_of(own):
+        players = _players(arms, game)
+        for measure in measures_within(runs_of(players, [game])):
+            for arm, other in _pairs(_players(own, game), players[0]):
+                cells = tables.setdefault(measure.quantity, {})
+                column = cells.setdefault(f"{arm.label} minus {other.label}", {})
+                gap = measure.difference(arm, other, players, [game])
+                column[game] = with_interval(gap, measure.decimals, "+")
+    return tables
+
+
+def _pairs(own: list[Arm], first_of_all: Arm) -> list[tuple[Arm, Arm]]:
+    """Grammar arms face their controls, and the rest their agent's first arm, or the report's."""
+    pairs = controlled(own)
+    for arm in own:
+        other = first_of_all if arm is own[0] else own[0]
+        if arm is not other and arm not in dict(pairs) and (other, arm) not in pairs:
+            pairs.append((arm, other))
+    return pairs
 
 
 def _summary(seeds: Sequence[float], decimals: int) -> str:

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from agrl.config import Config
-from agrl.formats import write_atomically
 from agrl.study.identity import slug
 from agrl.study.report import figures
-from agrl.study.report.arms import games_of, group, shared_settings
+from agrl.study.report.arms import games_of, group, runs_of, shared_settings
 from agrl.study.report.comparisons import compare
 from agrl.study.report.loading import Run, load_runs
 from agrl.study.report.measures import kind_of
 from agrl.study.report.moves import best_seeds
+from agrl.study.report.output import MARKDOWN, PAGE, write_files
 from agrl.study.report.per_game import by_agent
 from agrl.study.report.published import PUBLISHED
 from agrl.study.report.rendering import to_html, to_markdown
@@ -21,11 +21,8 @@ from agrl.study.report.rendering import to_html, to_markdown
 def write_report(paths: Sequence[Path], out: Path) -> list[Path]:
     """Report on results tables and run folders, and return the paths of the two pages in `out`."""
     markdown, pictures = to_markdown(_context(*load_runs(paths)))
-    pages = {"report.html": to_html(markdown, pictures).encode(), "report.md": markdown.encode()}
-    out.mkdir(parents=True, exist_ok=True)
-    for name, content in (pictures | pages).items():
-        write_atomically(out / name, content)
-    return [out / name for name in pages]
+    write_files(out, {PAGE: to_html(markdown, pictures), MARKDOWN: markdown}, pictures)
+    return [out / PAGE, out / MARKDOWN]
 
 
 def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
@@ -37,6 +34,7 @@ def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
     frames = {run.numbers.get("max_frames", 0) for run in runs if run.id.env in atari}
     return {
         "runs": runs,
+        "arms": arms,
         "unfinished": unfinished,
         "games": games,
         "atari": atari,
@@ -51,4 +49,5 @@ def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
         "figures": figures,
         "colours": figures.palette(arms),
         "slug": slug,
+        "runs_of": runs_of,
     }

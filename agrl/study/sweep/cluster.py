@@ -72,12 +72,12 @@ def device_on_node(device: str) -> str:
     return "cuda" if device.startswith("cuda") else device
 
 
-def train_on_cluster(path: Path, stop: threading.Event) -> None:
+def train_on_cluster(path: Path, plan: Plan, stop: threading.Event) -> None:
     folder = RunFolder(path)
     with folder.locked():
         for _ in range(_ATTEMPTS):
             try:
-                return _attempt(folder, stop)
+                return _attempt(folder, plan, stop)
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
                 log.warning("Lost the Ray worker of %s: %s", path, cause)
@@ -86,8 +86,7 @@ def train_on_cluster(path: Path, stop: threading.Event) -> None:
     raise RunError(f"its Ray worker was lost {_ATTEMPTS} times, last with: {cause}")
 
 
-def _attempt(folder: RunFolder, stop: threading.Event) -> None:
-    plan = folder.read_plan()
+def _attempt(folder: RunFolder, plan: Plan, stop: threading.Event) -> None:
     torso = {}
     if plan.torso is not None and not folder.checkpoint.exists():
         donor = RunFolder(Path(plan.torso))
@@ -99,7 +98,7 @@ def _attempt(folder: RunFolder, stop: threading.Event) -> None:
         while not ray.wait([placed], timeout=_POLL_SECONDS)[0]:
             if stop.is_set():
                 return
-        ray.get(node.start.remote(read_files(folder.path), torso))
+        ray.get(node.start.remote(plan, read_files(folder.path), torso))
         failure = None
         while failure is None:
             changes, failure = ray.get(node.poll.remote(stop.is_set()))
@@ -116,17 +115,15 @@ class _Node:
     def is_placed(self) -> bool:
         return True
 
-    def start(self, files: Files, torso: Files) -> None:
+    def start(self, plan: Plan, files: Files, torso: Files) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="agrl-")
         folder, donor = (Path(self._scratch.name, name) for name in ("run", "torso"))
         write_files(folder, files)
         write_files(donor, torso)
-        copy = RunFolder(folder)
-        plan = copy.read_plan()
         places = {"device": device_on_node(plan.device), "torso": plan.torso and str(donor)}
-        copy.write_plan(plan.model_copy(update=places))
+        RunFolder(folder).write_plan(plan.model_copy(update=places))
         self._mirror = Mirror(folder)
-        self._worker = Worker(folder)
+        self._worker = Worker(folder, plan)
 
     def poll(self, stop: bool) -> tuple[Files, str | None]:
         """The files that changed, and once the worker has ended, what would explain a failure."""

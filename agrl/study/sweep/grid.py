@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from agrl.config.plan import Plan
 from agrl.errors import InputError
 from agrl.planning import resolve
 from agrl.runs.folder import RunFolder
-from agrl.study.identity import RunId
+from agrl.study.identity import RunId, values_of
 from agrl.study.sweep.file import SETTING, Axes
 
 MAX_RUNS = 100_000
@@ -27,9 +28,13 @@ class Job:
     folder: Path
     donor: "Job | None" = None  # the run of this sweep whose torso it borrows
 
-    @property
+    @cached_property
     def id(self) -> RunId:
-        return RunId.of(self.plan.identity())
+        return RunId.planned(self.plan)
+
+    def is_planned_in(self, folder: Path) -> bool:
+        """Whether the run there is this one in all but its device and the path to its torso."""
+        return _recipe(RunFolder(folder).read_plan()) == _recipe(self.plan)
 
 
 def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[Job]:
@@ -38,7 +43,6 @@ def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[
     if count > MAX_RUNS:
         raise InputError(f"this grid has {count:,} runs, and a sweep takes at most {MAX_RUNS:,}")
     jobs: dict[RunId, Job] = {}
-    folders = _folders_in(out)
     for grid in grids:
         # Left out of a donor, so that the arms of an ablation borrow the same torso.
         own_settings = {key for key in grid if key.startswith(SETTING)} - flags.keys()
@@ -46,9 +50,9 @@ def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[
             donor = None
             if isinstance(changes := point.get("torso"), dict):
                 kept = {key: point[key] for key in point.keys() - own_settings - {"torso"}}
-                donor = _job(kept | changes, out, folders)
+                donor = _job(kept | changes, out)
                 jobs.setdefault(donor.id, donor)
-            job = _job(point, out, folders, donor)
+            job = _job(point, out, donor)
             jobs.setdefault(job.id, job)
     return list(jobs.values())
 
@@ -62,12 +66,12 @@ def _points(axes: Axes) -> Iterator[Point]:
         yield dict(zip(keys, values, strict=True))
 
 
-def _job(point: Point, out: Path, folders: dict[RunId, Path], donor: Job | None = None) -> Job:
+def _job(point: Point, out: Path, donor: Job | None = None) -> Job:
     fields = {key: value for key, value in point.items() if not key.startswith(SETTING)}
     overrides = {key.removeprefix(SETTING): point[key] for key in point if key not in fields}
     if donor is not None:
         # The variant quotes this, and must be the same for every game and on every machine.
-        fields["torso"] = donor.folder.name
+        fields["torso"] = donor.id.folder.name
     try:
         plan = resolve(Config(**fields, overrides=overrides))
         if donor is not None:
@@ -75,16 +79,18 @@ def _job(point: Point, out: Path, folders: dict[RunId, Path], donor: Job | None 
     except InputError as error:
         where = ", ".join(f"{key.removeprefix(SETTING)}={value}" for key, value in point.items())
         raise InputError(f"{error} (in the run with {where})") from None
-    run = RunId.of(plan.identity())
-    return Job(plan, folders.get(run, out / run.folder), donor)
+    return _placed(Job(plan, out / RunId.of(plan.identity()).folder, donor))
 
 
-def _folders_in(out: Path) -> dict[RunId, Path]:
-    """The runs that are there. An earlier release may have named one by another spelling."""
-    folders = {}
-    for config in sorted(out.glob("*/*/config.json")):
-        with suppress(InputError):
-            spelt = RunFolder(config.parent).read_plan().identity()
-            if config.parent == out / RunId(**spelt).folder:  # and not one that was moved away
-                folders[RunId.of(spelt)] = config.parent
-    return folders
+def _placed(job: Job) -> Job:
+    """A folder that holds another run, such as one of earlier settings, is left as it is."""
+    aside = job.folder.with_name(f"{job.folder.name}-{job.id.preset_checksum}")
+    with suppress(InputError):  # there is no run, or a damaged one, which will fail by name
+        if aside.exists() or not job.is_planned_in(job.folder):
+            return replace(job, folder=aside)
+    return job
+
+
+def _recipe(plan: Plan) -> tuple[object, ...]:
+    rest = plan.model_dump(exclude={"device", "torso", "variant", "settings"})
+    return RunId.of(plan.identity()), values_of(plan.settings, plan.agent), rest

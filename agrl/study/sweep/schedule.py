@@ -11,19 +11,19 @@ import filelock
 
 from agrl.config.plan import Plan
 from agrl.errors import AgrlError, RunError
-from agrl.planning import has_effect
 from agrl.runs.folder import RunFolder
 from agrl.runs.signals import deferred_signals
 from agrl.study.digests import add_digest, digest_of
 from agrl.study.identity import RunId
 from agrl.study.sweep.grid import Job
 from agrl.study.sweep.worker import LOG, commit_of
-from agrl.study.table import add_row, recorded_runs
+from agrl.study.table import add_row, record_checksum, recorded_runs
+from agrl.study.text import visible
 
 log = logging.getLogger("agrl")
 
 # Brings a run folder to its result, or to a checkpoint once the event is set, or raises RunError.
-Train = Callable[[Path, threading.Event], None]
+Train = Callable[[Path, Plan, threading.Event], None]
 
 _POLL_SECONDS = 0.2
 
@@ -35,6 +35,13 @@ def still_to_run(jobs: list[Job], table: Path) -> list[Job]:
     return [
         job for job in jobs if job.id not in recorded or (job.id in donors and not _has_result(job))
     ]
+
+
+def count_outdated(jobs: list[Job], table: Path) -> int:
+    """How many of them have a row only of other settings, or of unrecorded ones."""
+    recorded = recorded_runs(table)
+    requests = {run.request for run in recorded}
+    return sum(job.id not in recorded and job.id.request in requests for job in jobs)
 
 
 class Sweep:
@@ -84,13 +91,16 @@ class Sweep:
             if job.donor and not _has_result(job.donor):
                 raise RunError(f"it needs the torso of {job.donor.folder}, which did not finish")
             folder = _prepare(job)
-            if not folder.result.exists():
+            was_finished = folder.result.exists()
+            if not was_finished:
                 log.info("%s %s", "Resuming" if folder.checkpoint.exists() else "Starting", job.id)
-                self._train(job.folder, self._stop)
+                self._train(job.folder, job.plan, self._stop)
             if not folder.result.exists():
                 return None
-            result = folder.read_result()
+            result = folder.read_result() | {"preset_checksum": job.id.preset_checksum}
             add_digest(self._table, digest_of(folder))  # first, since a run with a row is done
+            if was_finished:
+                record_checksum(self._table, result)
             add_row(self._table, result, commit_of(job.folder))
             return float(result["score"])
         finally:
@@ -109,7 +119,7 @@ class Sweep:
                 cause = error if isinstance(error, AgrlError | OSError) else repr(error)
                 self._failed += 1
                 details = f"\n  See {job.folder / LOG}" if (job.folder / LOG).exists() else ""
-                log.error("%s %s: FAILED: %s%s", count, job.id, cause, details)
+                log.error("%s %s: FAILED: %s%s", count, job.id, visible(str(cause)), details)
 
 
 def _has_result(job: Job) -> bool:
@@ -131,19 +141,10 @@ def _prepare(job: Job) -> RunFolder:
     with folder.locked():
         if not folder.config.exists():
             folder.check_unused()
-        plan = folder.read_plan() if folder.config.exists() else job.plan
-        if _recipe(plan) != _recipe(job.plan):
-            raise RunError(
-                f"{job.folder} was started when the preset had other values; "
-                "move it away, or choose another --out"
-            )
+        elif not job.is_planned_in(job.folder) or (
+            folder.result.exists() and RunId.finished_in(folder) != job.id
+        ):
+            raise RunError(f"{job.folder} holds another run; move it away, or choose another --out")
         if not folder.result.exists():
-            places = {"device": job.plan.device, "torso": job.plan.torso}  # these may have changed
-            folder.write_plan(plan.model_copy(update=places))
+            folder.write_plan(job.plan)  # its device, or the path to its torso, may have changed
     return folder
-
-
-def _recipe(plan: Plan) -> tuple[object, ...]:
-    settings = {k: v for k, v in plan.settings.by_key().items() if has_effect(k, plan.agent)}
-    del settings["action_masks"]  # off in every run of version 1, which goes on as it began
-    return RunId.of(plan.identity()), settings, plan.fixed_macros, plan.env_arguments

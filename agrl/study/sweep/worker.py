@@ -1,5 +1,6 @@
 """The process that brings one run folder to its end, and the handle on it."""
 
+import json
 import logging
 import math
 import os
@@ -8,8 +9,13 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import filelock
+
+from agrl.config.plan import Plan
 from agrl.errors import AgrlError, RunError, came_from_environment
 from agrl.runs.folder import RunFolder, read_json, write_json
 from agrl.runs.records import ORIGIN, Origin
@@ -17,6 +23,7 @@ from agrl.study.sweep.commit import current_commit
 
 LOG = "log.txt"
 _ORIGIN_FILE = "origin.json"
+_LEASH = ".sweep.lock"
 _POLL_SECONDS = 0.1
 _SECONDS_TO_SAVE = 120
 _ONE_THREAD = dict.fromkeys(
@@ -25,18 +32,25 @@ _ONE_THREAD = dict.fromkeys(
 
 
 class Worker:
-    """It saves and exits when its standard input closes, and so never outlives its owner."""
+    """It saves and exits when its owner lets go of a lock, as the system does if the owner dies.
 
-    def __init__(self, folder: Path) -> None:
+    A pipe would tell it as much, but on Windows a pending read of one blocks the loading of DLLs.
+    """
+
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        """`plan` is the sweep's own. It names the code to run, which a folder must never do."""
+        self._leash = filelock.FileLock(folder / _LEASH, thread_local=False)
+        self._leash.acquire()
         self._log = folder / LOG
         self._deadline = math.inf
         # With -P and this path, it imports what its owner does, whatever the working folder holds.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         environment |= _ONE_THREAD
+        given = json.dumps([plan.env, plan.torso_function, plan.env_arguments])
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, folder],
-                stdin=subprocess.PIPE,
+                [sys.executable, "-P", "-m", __name__, given, folder],
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 env=environment,
@@ -44,8 +58,7 @@ class Worker:
             )
 
     def stop(self) -> None:
-        assert self._process.stdin is not None
-        self._process.stdin.close()
+        self._leash.release()
         self._deadline = min(self._deadline, time.monotonic() + _SECONDS_TO_SAVE)
 
     def has_ended(self, timeout: float) -> bool:
@@ -66,8 +79,8 @@ class Worker:
         return last_line if status == 1 else f"its process ended with status {status}"
 
 
-def train_here(folder: Path, stop: threading.Event) -> None:
-    worker = Worker(folder)
+def train_here(folder: Path, plan: Plan, stop: threading.Event) -> None:
+    worker = Worker(folder, plan)
     while not worker.has_ended(_POLL_SECONDS):
         if stop.is_set():
             worker.stop()
@@ -92,11 +105,14 @@ def _write_origin(folder: Path, commit: str, finished: bool) -> None:
     write_json(folder / _ORIGIN_FILE, ORIGIN.dump(Origin(commit=commit, finished=finished)))
 
 
-def _train(folder: Path) -> None:
+def _train(folder: Path, env: str, torso: str | None, env_arguments: dict[str, Any]) -> None:
     commit = current_commit()
     from agrl import api  # it imports torch, which the sweep's own process does not need
 
     run = RunFolder(folder)
+    plan = run.read_plan()
+    if (plan.env, plan.torso_function, plan.env_arguments) != (env, torso, env_arguments):
+        raise RunError(f"{run.config} names other code than the sweep does")
     if (run.checkpoint.exists() or run.model.exists()) and _read_origin(folder).commit != commit:
         commit = ""
     _write_origin(folder, commit, finished=False)
@@ -107,16 +123,18 @@ def _train(folder: Path) -> None:
             _write_origin(folder, commit, finished=True)
 
 
-def _stop_when_input_closes() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _stop_when_released(folder: Path) -> None:
+    with suppress(OSError), filelock.FileLock(folder / _LEASH).acquire(poll_interval=_POLL_SECONDS):
+        pass
     signal.raise_signal(signal.SIGTERM)
 
 
 def _main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    given, folder = sys.argv[1:]
     try:
-        threading.Thread(target=_stop_when_input_closes, daemon=True).start()
-        _train(Path(sys.argv[1]))
+        threading.Thread(target=_stop_when_released, args=[Path(folder)], daemon=True).start()
+        _train(Path(folder), *json.loads(given))
     except (AgrlError, OSError) as error:
         if came_from_environment(error):
             raise
