@@ -20,6 +20,7 @@ from grammar.parsing.parser import UNKNOWN
 from grammar.render import dot, html
 from grammar.render.quoting import printable
 from grammar.render.text import Printer
+from grammar.routines.routine import Routine
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
 from grammar.table import table
@@ -97,6 +98,14 @@ class Grammar:
         if whole_number(min_support, "min_support", minimum=0) > 1:
             ids = ids[view.support[ids] >= min_support]
         return [Rule._of(self, id) for id in ids[:n].tolist()]
+
+    def routines(self, n: int = 10) -> list[Routine]:
+        """The `n` best patterns that recur with slips, by `bits_saved`. There may be fewer.
+
+        They depend on the input alone, and not on how the rules were found.
+        """
+        found = self._view.routines(whole_number(n, "n", minimum=0))
+        return [Routine(each, self._view.spelling) for each in found]
 
     def table(self, labels: Iterable[Hashable] | None = None) -> dict[str, Any]:
         """The rules as a dict of columns, which `pandas.DataFrame` takes.

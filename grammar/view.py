@@ -1,6 +1,6 @@
 """The one way in which the package reads a finished grammar."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,6 +17,9 @@ from grammar.measuring.evidence import evidence
 from grammar.measuring.scoring import Scorer
 from grammar.parsing.expansion import expand_rules, expand_starts
 from grammar.parsing.parser import Parser
+from grammar.routines.routine import Found
+from grammar.routines.runs import Runs
+from grammar.routines.search import BATCH, find_routines
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
@@ -30,6 +33,7 @@ class GrammarView:
 
     bodies: Bodies
     spelling: Spelling
+    _routines: dict[int, list[Found]] = field(default_factory=dict, init=False)  # by batches
 
     def __post_init__(self) -> None:
         _read_only(self.bodies.symbols)
@@ -109,6 +113,14 @@ class GrammarView:
     def sequences(self) -> Bodies:
         """The input's codes, which are not kept either."""
         return expand_starts(self.bodies, self.lengths)
+
+    def routines(self, n: int = BATCH) -> list[Found]:
+        n_batches = -(-n // BATCH)
+        if n_batches not in self._routines:
+            runs = Runs(self.sequences())
+            fits = find_routines(runs.codes, n_batches)
+            self._routines[n_batches] = [Found(fit, runs) for fit in fits]
+        return self._routines[n_batches][:n]
 
     def without_twins(self, ids: Int64s) -> Int64s:
         """Leave out the rules that spell the same tokens as an earlier rule."""

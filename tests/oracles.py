@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 from itertools import combinations, pairwise, product
 
 import sksequitur
@@ -235,3 +236,68 @@ def faults(steps, costs, rarities, is_strange, noise_cost):
     worst, _ = max(found)
     total = sum(max(cost, rarities[step] - 3.5) for step, cost in zip(steps, costs, strict=True))
     return worst, total / len(steps), {place for excess, place in found if excess > worst - 1e-9}
+
+
+def occurrence_saving(codes, start, stop, steps, saving, slip):
+    """The most that a stretch saves as one occurrence. `saving(i)` is that of a match at `i`."""
+
+    @cache
+    def rest(i, j):
+        options = [0] if (i, j) == (stop, len(steps)) else []
+        if i < stop:
+            options.append(rest(i + 1, j) - slip)
+        if j < len(steps):
+            options.append(rest(i, j + 1) - slip)
+        if i < stop and j < len(steps):
+            options.append(rest(i + 1, j + 1) + (saving(i) if codes[i] == steps[j] else -slip))
+        if i + 1 < stop and [codes[i + 1], codes[i]] == steps[j : j + 2]:
+            options.append(rest(i + 2, j + 2) + saving(i) + saving(i + 1) - slip)
+        return max(options)
+
+    return rest(start, 0)
+
+
+def most_saved(codes, steps, saving, slip, entry):
+    """By any occurrences that overlap neither each other nor a wall, which is the first code."""
+    best = [0]
+    for stop in range(1, len(codes) + 1):
+        ending_here = [
+            best[start] + occurrence_saving(codes, start, stop, steps, saving, slip) - entry
+            for start in range(stop)
+            if codes[0] not in codes[start:stop]
+        ]
+        best.append(max([best[-1], *ending_here]))
+    return best[-1]
+
+
+@cache
+def fewest_slips(tokens, steps):
+    if not (tokens and steps):
+        return len(tokens) + len(steps)
+    options = [1 + fewest_slips(tokens[1:], steps), 1 + fewest_slips(tokens, steps[1:])]
+    if tokens[0] == steps[0]:
+        options.append(fewest_slips(tokens[1:], steps[1:]))
+    if len(steps) > 1 and tokens[:2] == steps[1::-1]:
+        options.append(1 + fewest_slips(tokens[2:], steps[2:]))
+    return min(options)
+
+
+def frequent_words(codes, after, own, min_count, min_length, max_length):
+    """Each word with evidence, as `{word: (its starts, its evidence)}`."""
+    wall, found = codes[0], {}
+    n_tokens = sum(code != wall for code in codes)
+    words = [()]
+    while words:
+        stem = words.pop()
+        for word in [(*stem, code) for code in range(wall)]:
+            starts = [i for i in range(len(codes)) if tuple(codes[i : i + len(word)]) == word]
+            if len(starts) < min_count:
+                continue
+            bits = sum(after[last] + own[code] for last, code in pairwise((wall, *word)))
+            count, expected = len(starts), n_tokens * 2**-bits
+            evidence = (count * math.log(count / expected) - count + expected) / math.log(2) - bits
+            if len(word) >= min_length and count > expected and evidence >= 1:
+                found[word] = starts, evidence
+            if len(word) < max_length and not (word in found and expected < 1):
+                words.append(word)
+    return found

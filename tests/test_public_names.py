@@ -21,7 +21,7 @@ def test_packages():
 
 def test_classes():
     assert public(grammar.Grammar) == (
-        "bits decode encode expand flat_bits rules save score sequence_bits size starts "
+        "bits decode encode expand flat_bits routines rules save score sequence_bits size starts "
         "table to_dot to_html tokenizer top"
     )
     assert (
@@ -29,6 +29,8 @@ def test_classes():
         == "bits_saved body count evidence expand id length occurrences support"
     )
     assert public(grammar.induce("").score()) == "bits position surprise token_bits"
+    (routine,) = grammar.induce("abcde" * 9).routines()
+    assert public(routine) == "bits_saved count occurrences steps support variants"
     assert public(TOKENIZER) == "decode encode encode_many vocabulary"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"

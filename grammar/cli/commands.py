@@ -52,7 +52,7 @@ class Induce:
     """Allow no rule of more tokens than this."""
     reading: Annotated[Reading, arg(name="")] = field(default_factory=Reading)
     json: Switch = False
-    """Print every rule as JSON, in place of the summary."""
+    """Print the routines and every rule as JSON, in place of the summary."""
     output: _OutputPath = ""
     """Save the grammar, for show, expand, encode, score and grammar.load."""
     html: _OutputPath = ""

@@ -28,6 +28,10 @@ def grammar_json(study: Study, table: dict[str, Any]) -> str:
         "flat_bits": grammar.flat_bits,
         "sequence_bits": grammar.sequence_bits.tolist(),
         "surprise": grammar.score().surprise.tolist(),
+        "routines": [
+            {key: getattr(routine, key) for key in ("steps", "count", "support", "bits_saved")}
+            for routine in grammar.routines()
+        ],
         "rules": [dict(zip(keys, row, strict=True)) for row in _rows(table)],
     }
     return json.dumps(report, default=json_fallback)

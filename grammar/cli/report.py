@@ -1,12 +1,11 @@
 """What `induce`, `show` and `score` say to people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.console import RenderableType
 
 from grammar._core.bodies import Int64s
@@ -22,16 +21,20 @@ from grammar.render.text import Printer, is_text, quoted_tokens
 from grammar.table import comparison
 from grammar.view import GrammarView
 
-_RULES_SHOWN = 10
+_ROUTINES_SHOWN = 5
+_EVIDENCE_SHOWN = 3
+_RULES_SHOWN = 5
+_DIFFERENCES_SHOWN = 10
 _SEQUENCES_SHOWN = 5
 _SCORES_SHOWN = 20
 _LABELS_SHOWN = 4
 _CONTEXT_SHOWN = 3  # tokens before the one where a sequence goes wrong
 _CONTEXT_SHOWN_IN_TEXT = 20
 _PATTERN_WIDTH = 120
+_ROUTINE_WIDTH = 300
 _NAME_WIDTH = 200
 _LABEL_WIDTH = 12
-# Support, evidence and scores spell out the input, and a small file can describe gigabytes.
+# Routines, evidence and scores spell out the input, and a small file can describe gigabytes.
 _MAX_TOKENS_TESTED = 200_000_000
 _MAX_RULE_TOKENS_TESTED = 20_000_000
 
@@ -75,9 +78,10 @@ def _summary_parts(study: Study, labels: Sequence[Hashable] | None) -> Iterator[
         yield "The rules cost more than they save; induce --mdl keeps only those that pay."
     is_tested = _is_searched(view)
     if is_tested:
-        yield from _beyond_chance(view)
+        yield from _routines(view)
+        yield from _beyond_pairs(view)
     else:
-        yield "This is too large to test for chance here; the library's evidence and score can."
+        yield "This is too large to search here; the library has routines, evidence and score."
     best = view.by_bits_saved[:_RULES_SHOWN]
     saved = _numbers("Bits saved", view.bits_saved[best], ",.1f")
     yield from section("Top rules", _rules(view, best, [*_frequencies(view, best), saved]))
@@ -94,13 +98,32 @@ def _is_searched(view: GrammarView) -> bool:
     )
 
 
-def _beyond_chance(view: GrammarView) -> Iterator[RenderableType]:
+def _routines(view: GrammarView) -> Iterator[RenderableType]:
+    shown, spelling = view.routines()[:_ROUTINES_SHOWN], view.spelling
+    if not shown:
+        yield "No routine of three steps or more recurs beyond chance."
+    columns = {"Count": [len(routine.spans) for routine in shown]}
+    if view.bodies.n_starts > 1:
+        columns["Sequences"] = [routine.support for routine in shown]
+    steps = [quoted_tokens(listed(spelling.spell(each.steps)), spelling.kind) for each in shown]
+    yield from section(
+        "Routines, with slips allowed",
+        [
+            Cells("Routine", [f"#{rank}" for rank in range(1, len(shown) + 1)]),
+            *(_numbers(title, column) for title, column in columns.items()),
+            _numbers("Bits saved", [routine.bits_saved for routine in shown], ",.0f"),
+            Cells("Usual steps", [clipped(text, _ROUTINE_WIDTH) for text in steps]),
+        ],
+    )
+
+
+def _beyond_pairs(view: GrammarView) -> Iterator[RenderableType]:
     standing_out = view.without_twins(view.by_evidence)
-    if not len(standing_out):
-        yield "Nothing stands out from chance, given which token tends to follow which."
-    ids = standing_out[:_RULES_SHOWN]
+    ids = standing_out[:_EVIDENCE_SHOWN]
     evidence = _numbers("Evidence", view.evidence[ids], ",.1f")
-    title = f"Standing out from chance: {counted(len(standing_out), 'pattern')}"
+    title = (
+        f"More frequent than their pairs of tokens predict: {counted(len(standing_out), 'rule')}"
+    )
     yield from section(title, _rules(view, ids, [*_frequencies(view, ids), evidence]))
 
 
@@ -109,9 +132,8 @@ def _differences(view: GrammarView, labels: Sequence[Hashable]) -> Iterator[Rend
     names = [clipped(printable(str(label)), _LABEL_WIDTH) for label in sizes]
     low = np.flatnonzero(compared.p < SIGNIFICANCE)
     differing = np.append(view.without_twins(low[low < n_rules]), low[low >= n_rules])
-    rows = differing[np.lexsort((-compared.effect[differing], compared.p[differing]))][
-        :_RULES_SHOWN
-    ]
+    order = np.lexsort((-compared.effect[differing], compared.p[differing]))
+    rows = differing[order[:_DIFFERENCES_SHOWN]]
     shares = [
         Cells(name, [f"{n:,}/{size:,}" for n in having[rows]])
         for name, size, having in zip(names, sizes.values(), compared.support, strict=True)
@@ -202,5 +224,5 @@ def _faults(
     ]
 
 
-def _numbers(title: str, values: NDArray[Any], spec: str = ",") -> Cells:
+def _numbers(title: str, values: Iterable[float], spec: str = ",") -> Cells:
     return Cells(title, [format(value, spec) for value in values])

@@ -34,6 +34,10 @@ def test_json_agrees_with_the_library(run):
         "flat_bits": g.flat_bits,
         "sequence_bits": g.sequence_bits.tolist(),
         "surprise": g.score().surprise.tolist(),
+        "routines": [
+            {"steps": list(r.steps), "count": r.count, "support": 1, "bits_saved": r.bits_saved}
+            for r in g.routines()
+        ],
         "rules": [
             {
                 "id": rule.id,

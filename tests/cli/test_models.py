@@ -31,7 +31,8 @@ def test_rules_that_only_learn_the_length_do_not_stand_out(run):
     np.save("f.npy", np.random.default_rng(0).integers(0, 4, (50_000, 8)))
     text = run("induce", "f.npy", "--mdl").text
     assert rows_under("Top rules", text)
-    assert "Nothing stands out from chance" in text
+    assert "No routine" in text
+    assert "More frequent" not in text
 
 
 def test_the_summary_shows_what_stands_out(run):
@@ -39,17 +40,34 @@ def test_the_summary_shows_what_stands_out(run):
     dna = "".join("".join(rng.choices("ACGT", k=300)) + "GATTACAGATTACCAGGT" for _ in range(10))
     (rule,) = grammar.induce(dna, mdl=True).rules
     text = run("induce", "--mdl", stdin=dna.encode()).text
-    assert rows_under("Standing out from chance: 1 pattern", text) == [
+    assert rows_under("More frequent than their pairs of tokens predict: 1 rule", text) == [
         ["R0", "18", "10", f"{rule.evidence:.1f}", "'GATTACAGATTACCAGGT'"]
     ]
-    assert "Nothing stands out" not in text
+
+
+def test_the_summary_leads_with_a_routine_that_every_sequence_has(run, induce):
+    rng, steps = random.Random(0), ["login", "auth", "fetch", "render", "logout"]
+    lines = [
+        [*rng.choices("abcdefgh", k=5), *steps, *rng.choices("abcdefgh", k=5)] for _ in range(500)
+    ]
+    told = induce("f", "\n".join(map(" ".join, lines)), *BY_LINE).json["routines"]
+    (routine,) = grammar.induce_many(lines).routines()
+    assert told == [
+        {"steps": steps, "count": 500, "support": 500, "bits_saved": routine.bits_saved}
+    ]
+    for text in run("induce", "f", *BY_LINE).text, run("show", "g.json").text:
+        assert text.split("\n\n")[1].startswith("Routines")
+        assert rows_under("Routines", text) == [
+            ["#1", "500", "500", f"{routine.bits_saved:,.0f}", *map(repr, steps)]
+        ]
+        assert "No " not in text
 
 
 def test_a_huge_grammar_is_shown_without_being_spelt_out(run):
     Path("g.json").write_text(json.dumps(handmade.doubling(28)))
     tracemalloc.start()
     try:
-        assert "too large to test for chance" in run("show", "g.json").text
+        assert "too large to search here" in run("show", "g.json").text
         assert tracemalloc.get_traced_memory()[1] < 100_000_000
     finally:
         tracemalloc.stop()

@@ -81,6 +81,14 @@ def test_ctrl_c_is_heard_while_measuring(caller, call):
         call(g)
 
 
+@pytest.mark.parametrize("caller", ["__init__", "fit"])
+def test_ctrl_c_is_heard_while_routines_are_found_and_loses_none(caller):
+    g = grammar.induce(np.tile(noise(60), 50_000))
+    with interrupt_inside(caller):
+        g.routines()
+    assert g.routines()
+
+
 def test_ctrl_c_is_heard_while_a_file_is_parsed(tmp_path):
     grammar.induce(noise(3_000_000)).save(tmp_path / "g.json")
     with interrupt_inside("raw_decode"):
@@ -137,6 +145,7 @@ def test_repeated_calls_leak_nothing():
             g.decode(g.encode(sequences[0]))
             g.table([0, 1, 1]), g.score(), g.score(sequences), g.tokenizer().encode_many(sequences)
             g.top(min_support=2), g.rules[0].occurrences(), g.rules[0].occurrences(anywhere=True)
+        grammar.induce([token, *"abcd"] * 9).routines()[0].occurrences()
         grammar.hindsight([(token,), (token, token)], [token] * 9, [1] * 9)
         with pytest.raises(TypeError):
             grammar.induce([token, []])

@@ -1,0 +1,1 @@
+"""Finding routines: patterns that recur with steps missing, extra or swapped."""

@@ -1,0 +1,102 @@
+"""What a routine saves, against tokens that are drawn independently and then held for a while."""
+
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+
+from grammar._core.alignment import Aligner
+from grammar._core.bodies import Floats, Int32s, Int64s
+from grammar._core.words import count_tokens
+
+Steps = tuple[int, ...]
+
+MIN_STEPS = 3  # a pair has no room for a slip, and the rules have the pairs
+MIN_COUNT = 3
+# Four steps in five go as usual. The rest are missing, extra, swapped or replaced.
+MATCH_BITS = -log2(0.8)
+SLIP_BITS = -log2(0.05)
+
+_UNITS_A_BIT = 256
+_MAX_ROUNDS = 20
+_CLOSE_ENOUGH = 0.01
+_LEAST_WEIGHT = 1e-4  # for a code with no token left, so that every cost is finite
+
+
+class Fit(NamedTuple):
+    """A routine's occurrences in some codes, and what it is expected to do in the whole input."""
+
+    steps: Steps
+    starts: Int32s
+    stops: Int32s
+    n_expected: float
+    bits_saved: float
+
+    @property
+    def pays(self) -> bool:
+        return len(self.steps) >= MIN_STEPS and self.n_expected >= MIN_COUNT and self.bits_saved > 0
+
+
+class Background:
+    """Each token is drawn by its weight, from the tokens other than the last.
+
+    So it costs `after[the last code] + own[its code]` bits. A first-order chain would explain more,
+    but it would explain the main routines too.
+    """
+
+    def __init__(self, codes: Int32s) -> None:
+        followed, last = count_tokens(codes)
+        counts = np.append((followed + last)[:-1], 0)
+        self.n_tokens = int(counts.sum())
+        weights = _weights(counts, followed)
+        self.after: Floats = np.log2(np.maximum(weights.sum() - weights, _LEAST_WEIGHT))
+        self.own: Floats = -np.log2(weights)
+        after, own = np.rint(_UNITS_A_BIT * np.array([self.after, self.own])).astype(np.int32)
+        self._aligner = Aligner(after, own, _units(MATCH_BITS), _units(SLIP_BITS))
+
+    def fit(self, steps: Steps, codes: Int32s, n_guessed: float, scale: float = 1) -> Fit:
+        """The input has `scale` occurrences for each in `codes`, and about `n_guessed` in all."""
+        array = np.array(steps, np.int32)
+        starts, stops, saved = self._aligner.align(codes, array, self._entry(n_guessed))
+        count, n_covered = scale * len(starts), scale * int((stops - starts).sum())
+        # It costs the steps, their number and the count, and to say which items are occurrences,
+        # in a row of those and the other tokens.
+        cost = self.step_bits(steps).sum() + 2 * log2(len(steps)) + log2(self.n_tokens) / 2
+        n_others = max(self.n_tokens - n_covered, 0)
+        cost += sum(n * log2((count + n_others) / n) for n in (count, n_others) if n)
+        return Fit(steps, starts, stops, count, float(scale * saved / _UNITS_A_BIT - cost))
+
+    def count_as_good(self, steps: Steps, codes: Int32s, others: Int32s, n: float) -> list[int]:
+        """In `codes` and in `others`, the occurrences that are about as good as the average one
+        in `codes`, or better."""
+        array = np.array(steps, np.int32)
+        starts, _, saved = self._aligner.align(codes, array, self._entry(n))
+        entry = max(saved // max(len(starts), 1) - _units(SLIP_BITS / 2), self._entry(n))
+        return [len(self._aligner.align(each, array, entry)[0]) for each in (codes, others)]
+
+    def step_bits(self, steps: Steps) -> Floats:
+        """What each token costs in a sequence of just these."""
+        return np.asarray(self.after[[-1, *steps[:-1]]] + self.own[list(steps)], np.float64)
+
+    def _entry(self, n_occurrences: float) -> int:
+        """What it costs to say where an occurrence is."""
+        return _units(max(log2(self.n_tokens / max(n_occurrences, 1)), 1))
+
+
+def _weights(counts: Int64s, followed: Int64s) -> Floats:
+    """The likeliest weights, by minorisation and maximisation.
+
+    Counts alone would not do: a token that is most of the input is at most half of its runs.
+    """
+    weights = counts + _LEAST_WEIGHT
+    for _ in range(_MAX_ROUNDS):
+        rates = followed / np.maximum(weights.sum() - weights, _LEAST_WEIGHT)
+        fitted = counts / np.maximum(rates.sum() - rates, _LEAST_WEIGHT) + _LEAST_WEIGHT
+        weights, change = fitted, np.abs(fitted / weights - 1).max()
+        if change < _CLOSE_ENOUGH:
+            break
+    return weights
+
+
+def _units(bits: float) -> int:
+    return round(_UNITS_A_BIT * bits)
