@@ -76,7 +76,7 @@ class Background:
 
     def step_bits(self, steps: Steps) -> Floats:
         """What each token costs in a sequence of just these."""
-        return np.asarray(self.after[[-1, *steps[:-1]]] + self.own[list(steps)], np.float64)
+        return np.asarray(self.after[[-1, *steps[:-1]]] + self.own[list(steps)])
 
     def _entry(self, n_occurrences: float) -> int:
         """What it costs to say where an occurrence is."""
@@ -88,7 +88,7 @@ def _weights(counts: Int64s, followed: Int64s) -> Floats:
 
     Counts alone would not do: a token that is most of the input is at most half of its runs.
     """
-    weights = counts + _LEAST_WEIGHT
+    weights = counts.astype(np.float64) + _LEAST_WEIGHT
     for _ in range(_MAX_ROUNDS):
         rates = followed / np.maximum(weights.sum() - weights, _LEAST_WEIGHT)
         fitted = counts / np.maximum(rates.sum() - rates, _LEAST_WEIGHT) + _LEAST_WEIGHT
