@@ -25,14 +25,17 @@ cdef enum:
 
 # A cell of the table is a saving times this, plus the start of its occurrence. One comparison then
 # finds the greater saving and, of two that are equal, the shorter occurrence.
-cdef int64_t SAVING = 1LL << 32
-cdef int64_t NEVER = -(1LL << 28)
+cdef extern from *:  # constants that the compiler can fold
+    const int64_t SAVING "(1LL << 32)"
+    const int64_t NEVER "(-(1LL << 28))"
 
 
-# What a code is to the routine. The last two are the least that the steps before it and after it
-# cost, if they are missing. They allow for a swap.
+# What a code is to the routine. `opening` and `closing` are the least that it costs to miss the
+# steps before it and those after it, where a swap may spare one.
 cdef struct Role:
     uint64_t steps  # a bit for each step that it is
+    int32_t after
+    int32_t saving  # by a match, less `after` of the code before
     int32_t opening
     int32_t closing
 
@@ -44,7 +47,7 @@ cdef class Aligner:
     A step that another token replaces is one slip here, and that token keeps its cost.
     """
 
-    cdef const int32_t[::1] after, own
+    cdef const int32_t[::1] own
     cdef uint8_t[::1] memory
     cdef Role* roles
     cdef int32_t match, slip, highest_after
@@ -56,11 +59,14 @@ cdef class Aligner:
     cdef int64_t saved
     cdef Vector rises  # the start and stop of each occurrence that was the best so far
 
-    def __cinit__(self, after, own, int32_t match, int32_t slip):
-        self.after, self.own, self.match, self.slip = after, own, match, slip
+    def __cinit__(self, const int32_t[::1] after, own, int32_t match, int32_t slip):
+        cdef Py_ssize_t code
+        self.own, self.match, self.slip = own, match, slip
         self.highest_after = np.max(after)
-        self.memory = np.zeros(len(own) * sizeof(Role), np.uint8)
+        self.memory = np.empty(after.shape[0] * sizeof(Role), np.uint8)
         self.roles = <Role*>&self.memory[0]
+        for code in range(after.shape[0]):
+            self.roles[code] = no_step(after[code])
 
     def align(self, const int32_t[::1] codes, const int32_t[::1] steps, int32_t entry):
         """The starts and stops of the occurrences that save most if each costs `entry`, and what
@@ -77,13 +83,14 @@ cdef class Aligner:
                 role.opening = max(j - 1, 0) * self.slip
             role.closing = max(self.n_steps - j - 2, 0) * self.slip
             role.steps |= 1ULL << j
-            most_saved += max(self.highest_after + self.own[steps[j]] - self.match, 0)
+            role.saving = self.own[steps[j]] - self.match
+            most_saved += max(self.highest_after + role.saving, 0)
         try:
             with nogil:
                 self.scan(codes, most_saved)
         finally:
             for j in range(self.n_steps):
-                self.roles[steps[j]] = Role(0, 0, 0)
+                self.roles[steps[j]] = no_step(self.roles[steps[j]].after)
         starts, stops = best_chain(self.rises)
         return starts, stops, self.saved + len(starts) * entry
 
@@ -93,29 +100,24 @@ cdef class Aligner:
         That takes a bound on what one can have saved so far, which forgets the step that it is at:
         `matched` if its last token was a step, and `slipped` if any step may come next.
         """
-        cdef const int32_t* after = &self.after[0]
-        cdef const int32_t* own = &self.own[0]
         cdef const Role* roles = self.roles
-        cdef int64_t match = self.match, slip = self.slip, entry = self.entry
+        cdef int64_t slip = self.slip, entry = self.entry
         cdef int64_t matched = NEVER, slipped = NEVER, bound = NEVER, swapping = NEVER
-        cdef int64_t saving, swapped, opening
+        cdef int64_t saving, swapped, opening, after = roles[codes[0]].after
         cdef uint64_t before = 0
-        cdef Role here
+        cdef const Role* here
         cdef Py_ssize_t i, first, filled = 0, work = 0
         cdef Py_ssize_t reach = self.n_steps + (most_saved - entry) // slip  # no longer one pays
         for i in range(1, codes.shape[0]):
-            here = roles[codes[i]]
-            saving = after[codes[i - 1]] + own[codes[i]] - match
-            # These are sums and not branches, which the processor could not predict.
-            saving += NEVER * (here.steps == 0)
-            opening = -here.opening
-            matched -= slip * (here.steps & (before << 1) == 0)
+            here = &roles[codes[i]]
+            saving, opening, after = after + here.saving, -here.opening, here.after
+            matched -= slip & unless(here.steps & (before << 1))
             matched = max(matched, max(slipped, opening)) + saving
-            swapped = swapping + saving + NEVER * (before & (here.steps << 1) == 0)
+            swapped = swapping + saving + (NEVER & unless(before & (here.steps << 1)))
             slipped = max(bound - slip, swapped)
             swapping = max(bound, opening) + saving - slip
             bound, before = max(matched, slipped), here.steps
-            if bound - here.closing > entry and here.steps:
+            if bound - here.closing > entry:
                 first = i
                 while first > max(filled, i - reach) and codes[first - 1] != codes[0]:
                     first -= 1
@@ -153,7 +155,7 @@ cdef class Aligner:
             lift = self.saving(codes, i) + slip  # of a match over a slip
             new[0] = cell = fresh = i + 1 - self.entry * SAVING
             for j in range(n_steps):
-                cell = max(cell, max(old[j + 1], old[j] + lift * <int64_t>(here >> j & 1)))
+                cell = max(cell, max(old[j + 1], old[j] + (lift & -<int64_t>(here >> j & 1))))
                 if swaps >> j & 1:
                     cell = max(cell, older[j - 1] + self.saving(codes, i - 1) + lift - slip)
                 cell -= slip
@@ -177,7 +179,16 @@ cdef class Aligner:
         return (most >> 32) + self.entry
 
     cdef inline int64_t saving(self, const int32_t[::1] codes, Py_ssize_t i) noexcept nogil:
-        return (self.after[codes[i - 1]] + self.own[codes[i]] - self.match) * SAVING
+        return (self.roles[codes[i - 1]].after + self.roles[codes[i]].saving) * SAVING
+
+
+cdef inline Role no_step(int32_t after) noexcept nogil:
+    return Role(0, after, NEVER, 0, -NEVER)
+
+
+cdef inline int64_t unless(uint64_t bits) noexcept nogil:
+    """A mask that is full if no bit is set. A processor could not predict a branch on this."""
+    return <int64_t>(~bits & (bits - 1)) >> 63
 
 
 cdef best_chain(Vector rises):

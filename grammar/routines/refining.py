@@ -156,15 +156,15 @@ def _plain(steps: Steps) -> Steps:
 
 
 def _proposals(codes: Int32s, fit: Fit, votes: Counter[_Change]) -> Iterator[Steps]:
-    """The boldest come first, since the first that pays is taken."""
+    """The first that pays is taken, so the cheap and the bold come first."""
     steps = fit.steps
     yield _changed(steps, [change for change, share in votes.items() if share > 0.5])
+    for change, _ in votes.most_common(_MAX_TRIED):
+        yield _changed(steps, [change])
     after = _continuation(codes, fit.stops, 1, MAX_STEPS - len(steps))
     yield steps + after
     before = _continuation(codes, fit.starts - 1, -1, MAX_STEPS - len(steps))[::-1]
     yield before + steps
-    for change, _ in votes.most_common(_MAX_TRIED):
-        yield _changed(steps, [change])
     for length in _LOOK_AHEAD, 1:  # with few kinds of token, a continuation runs on by chance
         yield steps + after[:length]
         yield before[-length:] + steps
