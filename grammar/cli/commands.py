@@ -103,7 +103,7 @@ class Induce:
             write_atomically(self.output, study.serialise())
         if self.html:
             with working("Drawing the page"):
-                page = exports.page_html(study, paths, labels)
+                page = exports.page_html(study, paths, labels, self.reading.label)
             write_atomically(self.html, page)
         if self.dot:
             write_atomically(self.dot, dot.graph(study.view, study.names).encode())

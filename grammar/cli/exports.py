@@ -58,14 +58,18 @@ def table_csv(table: dict[str, Any]) -> bytes:
     return csv_text([table, *_rows(table | texts)]).encode("utf-8", "backslashreplace")
 
 
-def page_html(study: Study, paths: Sequence[str], labels: Sequence[Hashable] | None) -> bytes:
+def page_html(
+    study: Study, paths: Sequence[str], labels: Sequence[Hashable] | None, label_name: str
+) -> bytes:
     """A page gets passed around, so it calls files by their names, without their folders."""
     short = _short_names(paths)
     names = [_with_short_file(name, short) for name in study.names]
     title = "standard input" if paths[0] == STANDARD_INPUT else PurePath(paths[0]).name
     if len(paths) > 1:
         title += f" and {len(paths) - 1:,} more"
-    return html.page(study.view, title=title, names=names, labels=labels).encode()
+    return html.page(
+        study.view, title=title, names=names, labels=labels, label_name=label_name
+    ).encode()
 
 
 def _short_names(paths: Sequence[str]) -> dict[str, str]:

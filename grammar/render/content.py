@@ -9,33 +9,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar._core import search
+from grammar._core.bodies import Bodies
 from grammar.alphabet import Spelling
 from grammar.render.matches import count_matches
 from grammar.render.portion import Portion, portion
 from grammar.render.quoting import counted, printable, quote
 from grammar.render.text import is_text
+from grammar.routines.routine import Found
 from grammar.table import comparison
 from grammar.view import GrammarView
 
-# Matches, evidence and surprise spell out the input and the rules, and a small file can describe
+# Routines, matches, evidence and surprise spell out the input, and a small file can describe
 # gigabytes. These bound that work, as multiples of the tokens that the page may draw.
 _MAX_INPUT_SEARCHED = 100
 _MAX_RULES_SEARCHED = 10
+_N_VARIANTS = 5
 
 
 def content(
-    view: GrammarView, names: Sequence[str], labels: Sequence[Hashable] | None, max_tokens: int
+    view: GrammarView,
+    names: Sequence[str],
+    labels: Sequence[Hashable] | None,
+    label_name: str,
+    max_tokens: int,
 ) -> dict[str, Any]:
-    part = portion(view, max_tokens)
-    n_shown = part.bodies.n_starts
     is_searched = bool(
         view.sequence_lengths.sum() <= _MAX_INPUT_SEARCHED * max_tokens
         and view.rule_lengths.sum() <= _MAX_RULES_SEARCHED * max_tokens
     )
-    compared = _labels(view, labels, part, max_tokens) if labels and is_searched else None
+    routines = [(r, *r.variants(_N_VARIANTS)) for r in view.routines()] if is_searched else []
+    needed = (codes for routine, ways, _ in routines for codes in (routine.steps, ways.symbols))
+    part = portion(view, max_tokens, needed)
+    n_shown = part.bodies.n_starts
+    compared = None
+    if labels and is_searched:
+        compared = {"title": printable(label_name), **_labels(view, labels, part, max_tokens)}
     notes = _omissions(view, part)
     if not is_searched:
-        notes.append("The input is too large to search here for matches, evidence or surprise.")
+        notes.append(
+            "The input is too large to search here for routines, matches, evidence or surprise."
+        )
     if compared and not compared["support"]:
         notes.append("There are too many labels to give each one's count; --table has them.")
     return {
@@ -46,6 +59,7 @@ def content(
         "offsets": _packed(part.bodies.offsets),
         "nDrawn": part.n_tokens,
         "nSequences": view.bodies.n_starts,
+        "routines": [_routine(view, part, *each) for each in routines],
         "rules": {
             title: _packed(column[part.ids])
             for title, column in _rule_columns(view, is_searched).items()
@@ -82,6 +96,37 @@ def _omissions(view: GrammarView, part: Portion) -> list[str]:
     if not held:
         return []
     return [f"This page holds only {' and '.join(held)}. Its figures count all of the input."]
+
+
+def _routine(
+    view: GrammarView, part: Portion, routine: Found, variants: Bodies, counts: list[int]
+) -> dict[str, Any]:
+    """Its figures count the whole input, and its places are those that are drawn."""
+    firsts = np.cumsum(view.sequence_lengths) - view.sequence_lengths
+    sequences, _, stops = routine.spans.T
+    is_drawn = (sequences < part.bodies.n_starts) & (firsts[sequences] + stops <= part.n_tokens)
+    slips, variant_slips = routine.slips(routine.ways), routine.slips(variants)
+
+    def columns(rows: NDArray[Any], *titles: str) -> dict[str, Any]:
+        return {title: _packed(column) for title, column in zip(titles, rows.T, strict=True)}
+
+    return {
+        "steps": np.searchsorted(part.codes, routine.steps).tolist(),
+        "count": len(routine.spans),
+        "nExact": len(routine.spans) - len(np.unique(slips[:, 0])),
+        "support": routine.support,
+        "saved": routine.bits_saved,
+        "spans": columns(routine.spans[is_drawn], "sequence", "start", "stop"),
+        "slips": columns(slips[is_drawn[slips[:, 0]]], "row", "kind", "step", "index"),
+        "variants": [
+            {
+                "count": count,
+                "codes": np.searchsorted(part.codes, variants.body(way)).tolist(),
+                "slips": variant_slips[variant_slips[:, 0] == way, 1:].tolist(),
+            }
+            for way, count in enumerate(counts)
+        ],
+    }
 
 
 def _rule_columns(view: GrammarView, is_searched: bool) -> dict[str, NDArray[Any]]:

@@ -24,10 +24,11 @@ def page(
     title: str = "Grammar",
     names: Sequence[str] = (),
     labels: Sequence[Hashable] | None = None,
+    label_name: str = "Label",
     max_tokens: int = MAX_TOKENS,
 ) -> str:
     """`names` and `labels`, if given, have an entry for each sequence."""
-    data = json.dumps(content(view, names, labels, max_tokens), separators=(",", ":"))
+    data = json.dumps(content(view, names, labels, label_name, max_tokens), separators=(",", ":"))
     script = _script()
     return Template(_read("page.html")).substitute(
         title=html.escape(printable(title)),

@@ -1,5 +1,6 @@
 """The part of a grammar that fits on a page."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,15 @@ class Portion(NamedTuple):
     n_tokens: int
 
 
-def portion(view: GrammarView, max_tokens: int) -> Portion:
-    """The first `max_tokens` tokens, in at most as many sequences, and the rules to list."""
+def portion(view: GrammarView, max_tokens: int, needed: Iterable[Int32s] = ()) -> Portion:
+    """The first `max_tokens` tokens, in at most as many sequences, and the rules to list.
+
+    It has the `needed` codes too, though they may only come later.
+    """
     whole = view.bodies
     shortened = _shortened(view, max_tokens)
     is_kept = _kept_symbols(view, shortened, max_tokens)
+    is_kept[joined(list(needed))] = True
     ids = np.flatnonzero(is_kept[whole.n_terminals :])
     codes = np.flatnonzero(is_kept[: whole.n_terminals])
 

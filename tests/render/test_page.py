@@ -213,6 +213,8 @@ def test_the_filter_counts_the_rules_that_contain_tokens(visit, log):
         ("crp", [{"CRP"}]),  # a whole token, which does not mean CRP 2
         ("iv ", [{"IV Liquid", "IV Antibiotics"}]),
         ("Triage, x-ray", [{"Triage"}, {"X-ray"}]),
+        ("'CRP'", [{"CRP"}]),
+        ("'Triage', \"X-ray\"", [{"Triage"}, {"X-ray"}]),
     ]:
         type_into(page, "#filter", query)
         found = [r for r in log.rules if all(some & set(r["expansion"]) for some in wanted)]
@@ -225,11 +227,35 @@ def test_the_filter_counts_the_rules_that_contain_tokens(visit, log):
     assert texts(page, "#rules .chip") == ["R3"]
 
 
+def test_the_filter_finds_tokens_in_a_row(visit):
+    patterns = ["1 2", "1 20", "2 1", "11 2,", "a b c,", "it's \\ b"]
+    g = grammar.induce_many([pattern.split() for pattern in patterns] * 2)
+    page = visit(g.to_html())
+    for query, wanted in [
+        ("1 2", ["1 2"]),
+        ("11  2", ["11 2,"]),
+        ("A B", ["a b c,"]),
+        ("t's \\", ["it's \\ b"]),
+        ("'b' 'c,'", ["a b c,"]),
+        ("\"it's\" '\\\\'", ["it's \\ b"]),
+        ("b c, a", ["a b c,"]),
+        ("b a", []),
+    ]:
+        type_into(page, "#filter", query)
+        assert [row["Pattern"] for row in rows(page, "#rules")] == wanted
+
+
+def test_the_filter_finds_a_name_in_a_novel(visit):
+    words = shared_file("canterbury/alice29.txt").read_text().split()
+    page = visit(grammar.induce(words).to_html(), "#filter=Mock+Turtle")
+    assert text_of(page, "#rule-count").startswith("13 of ")
+
+
 @pytest.mark.parametrize("encode", [str, str.encode])
 def test_in_text_the_filter_finds_a_stretch(visit, encode):
     g = grammar.induce(encode("".join(np.random.default_rng(0).choice(list("aé\n"), 600))))
     page = visit(g.to_html())
-    for query, text in [("aaé", "aaé"), (r"é\n", "é\n")]:
+    for query, text in [("aaé", "aaé"), (r"é\n", "é\n"), (r"'a\né'", "a\né")]:
         type_into(page, "#filter", query)
         found = {f"R{rule.id}" for rule in g.rules if encode(text) in rule.expand()}
         assert set(texts(page, "#rules .chip")) == found != set()
@@ -246,13 +272,104 @@ def test_figures_are_the_commands_and_are_explained(visit, log):
             told["support"],
         ]
         assert float(row["Evidence"]) == pytest.approx(told["evidence"], abs=0.051)
-        assert row["Label ill"].startswith(f"{told['support_ill']}/")
+        assert row["outcome ill"].startswith(f"{told['support_ill']}/")
         assert float(row["Adjusted p"]) == pytest.approx(told["p_value"], rel=0.05)
     best = log.grammar.top(1)[0]
     pick(page, best)
     facts = dict(zip(texts(page, ".facts dt"), texts(page, ".facts dd"), strict=True))
     assert "with this rule" in facts[f"{best.count} Uses"]
     assert "at least one match" in facts[f"{best.support} Sequences"]
+
+
+def test_the_label_is_called_by_its_name(visit, log):
+    page = visit(log.html)
+    assert {"outcome", "outcome ill", "outcome well"} <= set(texts(page, "th"))
+    assert sum("outcome" in help for help in texts(page, ".search dd")) == 4
+    assert "outcome" in texts(page, ".heading span")[0]
+
+
+def test_the_sequences_that_have_a_rule_are_listed_with_their_labels(visit, log):
+    rule = next(r for r in log.grammar.rules if 2 < r.count < r.support < 20)
+    page = visit(log.html)
+    pick(page, rule)
+    click(page, "#sequences-tab", f"Sequences with R{rule.id}")
+    matches = rule.occurrences(anywhere=True).tolist()
+    assert [(row["Sequence"], row["outcome"]) for row in rows(page, "#sequences")] == [
+        (log.names[i], "ill" if "IV Antibiotics" in log.grammar.expand(i) else "well")
+        for i, _, _ in matches
+    ]
+    click(page, "#sequences tbody tr:last-child .name")
+    assert text_of(page, "#step").startswith(f"Match {len(matches)} of {len(matches)},")
+    type_into(page, "#find", "cut")
+    assert texts(page, ".name") == ["cut"]
+    press(page, *["Backspace"] * 3)
+    click(page, "#close")
+    assert len(texts(page, ".name")) == len(log.names)
+
+
+def marked_words(page, selector):
+    """Each element's words, with a sign before a missing, an extra or a swapped one."""
+    script = """n => [...n.querySelectorAll(".word")].map(word =>
+      ({missing: "-", extra: "+", swapped: "~"}[word.classList[1]] ?? "") + word.textContent
+    ).join("")"""
+    return each(page, selector, script)
+
+
+def test_a_routine_shows_its_variants_and_sequences_with_each_slip_marked(visit):
+    slipped = ["xAABCEFGH", "ABCxxDEFGH", "ABDCEFGHy", "ABCDEFG", "xyz"]
+    noise = np.random.default_rng(0).choice(list("abcdefghijklmnop"), (40, 12))
+    usual = ["".join(letters) + "ABCDEFGH" for letters in noise]
+    page = visit(grammar.induce_many(slipped + slipped[1:2] + usual).to_html())
+    assert marked_words(page, "#routine-rows button") == ["ABCDEFGH"]
+    click(page, "#routine-rows button")
+    assert "45 occurrences · 40 with no slip" in text_of(page, "#detail-name")
+    ways = ["ABC-DEFGH", "ABC+xDEFGH", "AB~D~CEFGH", "ABCDEFG-H"]
+    assert marked_words(page, ".ways dd")[2:] == ["ABCDEFGH", ways[1], ways[0], *ways[2:]]
+    assert texts(page, ".ways dt")[2:5] == ["40 times", "2 times", "1 time"]
+    assert places(page, "current") == list(range(1, 9))
+    marks = "lacks-before", "extra", "swapped", "lacks-after"
+    assert [places(page, mark)[:2] for mark in marks] == [[5], [12, 13], [21, 22], [34]]
+    assert each(page, ".token.lacks-before", "n => n.title.trim()") == ["Missing before this: D"]
+    assert marked_words(page, "#sequences td.words")[:5] == [*ways, ways[1]]
+    assert "Sequence 4" not in texts(page, ".name")
+    expect(page.locator("#sequences")).to_be_visible()
+    press(page, "n")
+    page.wait_for_url(lambda url: "routine=1&sequence=Sequence+1" in url)
+    page.reload()
+    settle(page)
+    assert text_of(page, "#step").endswith("2 of 45, at position 0 in Sequence 1, with 1 slip")
+    click(page, ".use")
+    assert (places(page, "extra"), texts(page, "#routine-rows [aria-current]")) == ([], [])
+
+
+def test_a_routine_beyond_the_drawing_is_still_listed(visit):
+    view = view_of(grammar.induce_many(["xy" * 30, *["ABCDEF"] * 20]))
+    page = visit(html.page(view, max_tokens=50), "#routine=1")
+    assert marked_words(page, ".ways dd")[0] == "ABCDEF"
+    assert "Not used in the part" in text_of(page, "#step")
+
+
+def test_on_a_short_screen_each_match_is_in_view(visit, tmp_path):
+    file = shared_file("process-log/sepsis_events.csv")
+    log = induced(file, tmp_path, "--column", "Activity", "--by", "Case ID")
+    rule = max(log.rules, key=lambda rule: rule["evidence"])
+    page = visit(log.html, f"#rule=R{rule['id']}")
+    page.set_viewport_size({"width": 1366, "height": 650})
+    for _ in range(15):
+        press(page, "n")
+        assert seen(page, ".current") == rule["expansion"]
+    type_into(page, "#filter", "IV Liquid IV Antibiotics")
+    n_having = sum("IV Liquid IV Antibiotics" in " ".join(r["expansion"]) for r in log.rules)
+    assert text_of(page, "#rule-count").startswith(f"{n_having} of ")
+
+
+def test_at_400_pixels_the_focus_follows_to_the_drawing(visit, log):
+    page = visit(log.html)
+    page.set_viewport_size(PHONE)
+    press(page, "/", *"Triage", "Enter", "Tab")
+    settle(page)
+    expect(page.locator(":focus")).to_be_in_viewport()
+    expect(page.locator(".current").first).to_be_in_viewport()
 
 
 def test_sequences_sort_by_surprise_with_the_place_marked(visit, log):
@@ -345,7 +462,7 @@ def test_scrolling_is_kept_in_the_address(visit, log):
 
 def test_nonsense_in_the_address_is_ignored(visit):
     g = grammar.induce_many([PAPER, PAPER[::-1]])
-    page = visit(g.to_html(), "#%E0%A4%A&rule=R99&sequence=nobody&at=-1&view=7_0_0")
+    page = visit(g.to_html(), "#%E0%A4%A&rule=R99&sequence=nobody&routine=0&at=-1&view=7_0_0")
     for fragment in [
         "sort=__proto__&order=constructor&tab=%00&only&namesake=x",
         "rule=R0&sequence=Sequence+1&at=9999999999&namesake=3",
@@ -428,8 +545,9 @@ LUMINANCES = """() => {
 }"""
 
 
-def test_text_has_contrast_in_light_and_dark(visit, log):
-    page = visit(log.html, "#rule=R0&filter=Triage&order=-surprise")
+@pytest.mark.parametrize("picked", ["rule=R0", "routine=1"])
+def test_text_has_contrast_in_light_and_dark(visit, log, picked):
+    page = visit(log.html, f"#{picked}&filter=Triage&order=-surprise")
     for scheme in "light", "dark":
         page.emulate_media(color_scheme=scheme)
         ink, paper = np.array(page.evaluate(LUMINANCES)).T + 0.05
@@ -445,6 +563,10 @@ def test_tokens_stay_text(visit):
     assert texts(page, "#rules .word") == texts(page, "#pattern .word") == shown
     assert tokens[0] in text_of(page, "#rule-count")
     assert texts(page, "img") == []
+    page.goto("about:blank")
+    page = visit(grammar.induce_many([tokens] * 20).to_html(), "#routine=1")
+    assert texts(page, "#routines .word") == texts(page, ".ways dd:last-child .word") == shown
+    assert texts(page, "img") == []
 
 
 def test_names_labels_and_the_title_stay_text(visit, tmp_path):
@@ -454,7 +576,7 @@ def test_names_labels_and_the_title_stay_text(visit, tmp_path):
     page = visit(induced(table, tmp_path, *flags).html)
     assert page.title() == text_of(page, "h1") == table.name
     assert texts(page, ".heading b") == texts(page, ".name") == [r"<img>\x1b", "NA"]
-    assert [row["Label"] for row in rows(page, "#sequences")] == ["<img src=x>", "</script>"]
+    assert [row["kind"] for row in rows(page, "#sequences")] == ["<img src=x>", "</script>"]
     assert texts(page, "img") == []
 
 

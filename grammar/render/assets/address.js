@@ -11,8 +11,8 @@ const TEXT_DEFAULTS = {
 };
 
 class Address {
-  constructor(rules, sequences) {
-    Object.assign(this, { rules, sequences });
+  constructor(rules, routines, sequences) {
+    Object.assign(this, { rules, routines, sequences });
     this.namesakes = { name: null, all: [] };
   }
 
@@ -24,9 +24,11 @@ class Address {
       fields.get(key) ?? TEXT_DEFAULTS[key],
     ]);
     const named = fields.has("sequence") ? this.named(fields.get("sequence")) : [];
+    const routine = this.routines[whole("routine") - 1] ? whole("routine") - 1 : null;
     const state = {
       ...Object.fromEntries(texts),
-      rule: this.rules.named(fields.get("rule") ?? ""),
+      routine,
+      rule: routine === null ? this.rules.named(fields.get("rule") ?? "") : null,
       sequence: named[whole("namesake") ?? 0] ?? null,
       offset: whole("at"),
       isUsesOnly: fields.get("only") === "uses",
@@ -42,6 +44,7 @@ class Address {
 
   write(state, anchor) {
     const fields = new URLSearchParams();
+    if (state.routine !== null) fields.set("routine", state.routine + 1);
     if (state.rule !== null) fields.set("rule", this.rules.name(state.rule));
     if (state.sequence !== null) {
       const name = this.sequences.name(state.sequence);

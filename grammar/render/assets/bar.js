@@ -12,15 +12,15 @@ function showStep(sequences, { occurrences, sequence, offset, isUsesOnly }) {
   byId("uses-only").checked = isUsesOnly;
   byId("step").textContent = "";
   if (!occurrences) return;
-  const { starts, isUse } = occurrences;
+  const { starts, nouns } = occurrences;
   const index = occurrences.indexAt(sequence, offset);
-  const [one, many] = isUsesOnly ? ["Use", "uses"] : ["Match", "matches"];
+  const [one, many] = nouns;
   let text = `${number(starts.length)} ${starts.length === 1 ? one.toLowerCase() : many}`;
   if (!starts.length) text = "Not used in the part of the input that is drawn";
   if (index !== null) {
     text = `${one} ${number(index + 1)} of ${number(starts.length)}, at position ${number(offset)}`;
     if (sequences.count > 1) text += ` in ${clipped(sequences.name(sequence), MAX_NAME_IN_STEP)}`;
-    if (!isUse[starts[index]]) text += ", parsed another way";
+    if (occurrences.remark(index)) text += `, ${occurrences.remark(index)}`;
   }
   byId("step").textContent = text;
   byId("previous").disabled = byId("next").disabled = !starts.length;

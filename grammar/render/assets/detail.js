@@ -1,4 +1,4 @@
-// All about the picked rule: its figures explained, its whole pattern, and the rules next to it.
+// All about what is picked: a rule's figures, pattern and neighbours, or a routine's variants.
 
 const WORDS_PER_STEP = 1_000;
 const CHARACTERS_PER_STEP = 30_000;
@@ -10,10 +10,12 @@ class Detail {
     this.figures = figures.filter(({ key }) => key !== "length"); // the title has it
   }
 
-  show(rule) {
-    const isPicked = rule !== null;
-    const name = isPicked ? this.title(rule) : ["Pick a rule to see where it occurs"];
-    const parts = isPicked ? [this.structure(rule), this.facts(rule)] : [];
+  /** At most one of the two is not null. */
+  show(rule, routine) {
+    const isPicked = rule !== null || routine !== null;
+    let [name, parts] = [["Pick a routine or a rule to see where it occurs"], []];
+    if (rule !== null) [name, parts] = [this.title(rule), [this.structure(rule), this.facts(rule)]];
+    if (routine) [name, parts] = [this.routineTitle(routine), [this.ways(routine)]];
     // The button that has the focus may be about to go.
     if (byId("detail").contains(document.activeElement) && document.activeElement.id !== "back") {
       byId("detail").focus({ preventScroll: true });
@@ -27,6 +29,32 @@ class Detail {
 
   title(rule) {
     return [this.rules.chip(rule, "span"), ` ${counted(this.rules.columns.length[rule], "token")}`];
+  }
+
+  routineTitle(routine) {
+    const { count, nExact, saved } = routine;
+    const facts = [
+      counted(count, "occurrence"),
+      `${number(nExact)} with no slip`,
+      `${number(saved)} bits saved`,
+    ];
+    return [routineChip(routine, "span"), ` ${facts.join(" \u00b7 ")}`];
+  }
+
+  ways(routine) {
+    const { tokens } = this.rules;
+    const list = element("dl", "structure ways");
+    const add = (title, nodes) =>
+      list.append(element("dt", "", title), element("dd", "words", ...nodes));
+    add("Usual steps", stepNodes(tokens, routine));
+    add("Variants", [
+      element("i", "", "commonest first; a step may be "),
+      ...spaced(SLIP_NAMES.map((text) => wordNode({ text }, text))),
+    ]);
+    for (const way of routine.variants) {
+      add(counted(way.count, "time"), spaced(wayNodes(tokens, routine, way)));
+    }
+    return list;
   }
 
   facts(rule) {

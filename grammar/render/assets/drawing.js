@@ -61,15 +61,24 @@ class Drawing {
     this.onMove();
   }
 
-  /** Brings the subject into view, with its sequence's heading if there is room for both. */
+  /** Brings all lines of the subject into view, with its sequence's heading if there is room.
+   *
+   * Where even they do not fit, the boxes over the first line give way to the tokens below.
+   */
   reveal({ toTop = false } = {}) {
     const { top, heading } = this.layout;
+    const { sequence, offset } = this.subject;
     const line = this.layout.lineOf(this.subject);
-    const fromHeading = top[line] - top[heading[this.subject.sequence]];
-    const fits = fromHeading + top[line + 1] - top[line] <= this.box.clientHeight * 0.75;
+    const last = this.layout.lineOf({ sequence, offset: offset + (this.shown.length ?? 1) - 1 });
+    const fromHeading = top[line] - top[heading[sequence]];
+    const spare = this.box.clientHeight - (top[last + 1] - top[line]) - LINE_GAP;
+    const { levels, starts } = this.layout.input;
+    const boxes = offset < 0 ? 0 : LEVEL_HEIGHT * (levels[starts[sequence] + offset] ?? 0);
     let y = top[line] - this.scroller.top;
-    if (toTop || !this.isInView(line)) y = fits ? fromHeading : this.box.clientHeight / 3;
-    this.restore({ ...this.subject, y: Math.round(y) });
+    if (toTop || !this.isInView(line) || !this.isInView(last)) {
+      y = fromHeading <= spare ? fromHeading : Math.max(Math.min(spare / 2, spare), -boxes);
+    }
+    this.restore({ sequence, offset, y: Math.round(y) });
   }
 
   isInView(line) {

@@ -53,14 +53,14 @@ function ruleFigures({ columns }, labels) {
   ]);
 }
 
-function labelFigures({ names, sizes, support, p }) {
+function labelFigures({ title, names, sizes, support, p }) {
   const shares = support.map((values, label) => ({
     key: `label${label}`,
-    title: `Label ${names[label]}`,
+    title: `${title} ${names[label]}`,
     values,
     format: (value) => `${number(value)}/${number(sizes[label])}`,
     isDetail: names.length > MAX_LABEL_COLUMNS,
-    help: "Sequences with a match, of all that have this label.",
+    help: `Sequences with a match, of all whose ${title} is ${names[label]}.`,
   }));
   return [
     ...shares,
@@ -71,7 +71,7 @@ function labelFigures({ names, sizes, support, p }) {
       format: probability,
       isAscending: true,
       isNotable: (value) => value < SIGNIFICANCE,
-      help: "Under 0.05, the labels differ by more than chance and length explain.",
+      help: `Under 0.05, its share differs by ${title} more than chance and length explain.`,
     },
   ];
 }
@@ -80,11 +80,11 @@ function sequenceFigures({ columns, labels }) {
   return figures([
     {
       key: "label",
-      title: "Label",
+      title: labels?.title,
       values: labels?.ofSequence,
       format: (label) => labels.names[label],
       isAscending: true,
-      help: "Its value for --label.",
+      help: `The sequence's ${labels?.title}, by which the groups are compared.`,
     },
     { key: "length", title: "Tokens", values: columns.length, help: "Tokens in the sequence." },
     {

@@ -20,8 +20,10 @@ function showFields(state) {
   }
 }
 
-/** On a narrow screen the drawing lies below the lists, out of sight. */
+/** On a narrow screen the drawing lies below the lists. The focus goes too, so Tab goes on. */
 function showDrawing() {
-  const { top } = document.querySelector("main").getBoundingClientRect();
-  if (document.documentElement.scrollHeight > innerHeight) scrollBy(0, top);
+  if (document.documentElement.scrollHeight <= innerHeight) return;
+  const main = document.querySelector("main");
+  scrollBy(0, main.getBoundingClientRect().top);
+  if (!main.contains(document.activeElement)) byId("input").focus({ preventScroll: true });
 }

@@ -1,6 +1,7 @@
 // The elements of one line: a heading, or tokens with the boxes of the rules over them.
 
-const MARK_CLASSES = ["", "matched", "used"]; // by the marks of Occurrences
+// By the marks of Occurrences.
+const MARK_CLASSES = ["", "matched", "used", "missing", "extra", "swapped"];
 const BOX_LETTER = 6; // pixels
 
 class Lines {
@@ -9,7 +10,7 @@ class Lines {
     this.input = layout.input;
   }
 
-  /** `shown` is `{rule, occurrences, sequence, offset}`: what is picked, and where. */
+  /** `shown` is `{rule, occurrences, sequence, offset, length}`: what is picked, and where. */
   node(line, shown) {
     const sequence = this.layout.sequence[line];
     const isHeading = this.layout.start[line] < 0;
@@ -75,14 +76,20 @@ class Lines {
     return withPreview(coloured(box, rules.columns.id[rule]), rules, rule);
   }
 
-  token(at, { occurrences, sequence, offset }) {
+  token(at, { occurrences, sequence, offset, length }) {
     const { codes, levels, starts, rules } = this.input;
     const mark = MARK_CLASSES[occurrences?.marks[at] ?? 0];
     const token = element("span", `token ${mark}`, rules.tokens.texts[codes[at]]);
     token.classList.toggle("uncovered", levels[at] === 0);
     if (offset !== null) {
       const within = at - starts[sequence] - offset;
-      token.classList.toggle("current", within >= 0 && within < occurrences.length);
+      token.classList.toggle("current", within >= 0 && within < length);
+    }
+    for (const [side, steps] of Object.entries(occurrences?.missing.get(at) ?? {})) {
+      if (!steps.length) continue;
+      token.classList.add(`lacks-${side}`);
+      const names = steps.map((code) => rules.tokens.texts[code]);
+      token.title += `Missing ${side} this: ${names.join(", ")}\n`;
     }
     return token;
   }

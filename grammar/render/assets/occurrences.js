@@ -1,34 +1,22 @@
-// Where one rule's tokens occur, in the order in which the sequences are drawn.
+// Where the picked rule or routine occurs, in the order in which the sequences are drawn.
 
 const MATCHED = 1;
 const USED = 2;
 
+/** A subclass gives `starts`, the positions in that order, and `marks`, with one for each token. */
 class Occurrences {
-  constructor(input, rule, order, isUsesOnly) {
+  constructor(input, order) {
     this.input = input;
     this.ranks = inverse(order);
-    this.length = input.rules.columns.length[rule];
-    this.isUse = new Uint8Array(input.codes.length);
-    for (let use = 0; use < input.nUses; use++) {
-      if (input.useRule[use] === rule) this.isUse[input.useStart[use]] = 1;
-    }
-    const fits = this.length <= input.codes.length;
-    const matches = fits ? findAll(input.rules.excerpt(rule, 0, this.length), input, order) : [];
-    const uses = matches.filter((start) => this.isUse[start]);
-    this.starts = isUsesOnly ? uses : matches;
     this.marks = new Uint8Array(input.codes.length);
-    this.mark(matches, MATCHED);
-    this.mark(uses, USED);
+    this.missing = new Map(); // by position, as `{before, after}`: the steps that a routine lacks
   }
 
-  mark(starts, mark) {
-    let previous = Infinity;
-    for (const start of starts) {
-      // Matches may overlap, and filling each in full would take quadratic time.
-      const from = previous < start ? Math.max(start, previous + this.length) : start;
-      this.marks.fill(mark, from, start + this.length);
-      previous = start;
-    }
+  /** For each sequence, whether it has an occurrence. */
+  having() {
+    const flags = new Uint8Array(this.ranks.length);
+    for (const start of this.starts) flags[this.input.sequenceAt(start)] = 1;
+    return flags;
   }
 
   /** The `{sequence, offset}` of an occurrence. Past the last come the first again. */
@@ -63,7 +51,7 @@ class Occurrences {
       const found = [this.at(index), this.at(index - 1)].find((at) => at.sequence === sequence);
       if (found) return found;
     }
-    return this.at(Math.max(this.starts.findIndex((start) => this.isUse[start]), 0));
+    return this.at(this.firstToShow ?? 0);
   }
 
   /** The next occurrence from a place, or with `by` of -1, the previous one. */
@@ -71,6 +59,44 @@ class Occurrences {
     const index = sequence === null ? 0 : this.indexFrom(sequence, offset ?? 0);
     const isBetween = this.indexAt(sequence, offset) === null;
     return this.at(index + (isBetween && by > 0 ? 0 : by));
+  }
+}
+
+class RuleOccurrences extends Occurrences {
+  constructor(input, order, rule, isUsesOnly) {
+    super(input, order);
+    this.name = input.rules.name(rule);
+    this.nouns = isUsesOnly ? ["Use", "uses"] : ["Match", "matches"];
+    this.length = input.rules.columns.length[rule];
+    this.isUse = new Uint8Array(input.codes.length);
+    for (let use = 0; use < input.nUses; use++) {
+      if (input.useRule[use] === rule) this.isUse[input.useStart[use]] = 1;
+    }
+    const fits = this.length <= input.codes.length;
+    const matches = fits ? findAll(input.rules.excerpt(rule, 0, this.length), input, order) : [];
+    const uses = matches.filter((start) => this.isUse[start]);
+    this.starts = isUsesOnly ? uses : matches;
+    this.firstToShow = uses.length ? this.starts.indexOf(uses[0]) : 0;
+    this.mark(matches, MATCHED);
+    this.mark(uses, USED);
+  }
+
+  mark(starts, mark) {
+    let previous = Infinity;
+    for (const start of starts) {
+      // Matches may overlap, and filling each in full would take quadratic time.
+      const from = previous < start ? Math.max(start, previous + this.length) : start;
+      this.marks.fill(mark, from, start + this.length);
+      previous = start;
+    }
+  }
+
+  lengthOf() {
+    return this.length;
+  }
+
+  remark(index) {
+    return this.isUse[this.starts[index]] ? "" : "parsed another way";
   }
 }
 

@@ -1,7 +1,7 @@
 // Holds the state, and keeps the lists, the drawing and the address in step with it.
 //
 // The state is what `Address.read` gives. `sequence` is the open sequence, and `offset` the start
-// of the picked rule's current occurrence in it. Either may be null, as may `rule`.
+// of the current occurrence in it. Either may be null, and at least one of `rule` and `routine` is.
 
 const SAVE_DELAY = 150; // milliseconds; browsers limit how often the address may change
 
@@ -14,21 +14,25 @@ class Page {
     this.input = new Input(rules, this.sequences.count, content.nDrawn);
     showHeader(content, this.sequences, this.input);
 
+    this.routines = unpackRoutines(content.routines);
+    this.routineList = new RoutineList(this.routines, rules.tokens, this.sequences, (routine) =>
+      this.pick({ routine }),
+    );
     const figures = ruleFigures(rules, labels);
     this.ruleList = new RuleList(rules, figures, {
       onSort: (sort) => this.change({ sort }),
-      onPick: (rule) => this.pick(rule),
+      onPick: (rule) => this.pick({ rule }),
     });
     this.sequenceList = new SequenceList(this.sequences, this.input, {
       onSort: (order) => this.reorder(order),
       onPick: (sequence) => this.open(sequence),
     });
-    this.detail = new Detail(rules, figures, (rule) => this.pick(rule));
+    this.detail = new Detail(rules, figures, (rule) => this.pick({ rule }));
     this.drawing = new Drawing(this.input, this.sequences, {
       onPick: (rule, sequence, offset) => this.pickAt(rule, sequence, offset),
       onMove: () => this.moved(),
     });
-    this.address = new Address(rules, this.sequences);
+    this.address = new Address(rules, this.routines, this.sequences);
     this.trail = openTrail(() => this.load());
     this.state = {};
   }
@@ -44,7 +48,7 @@ class Page {
     const { state, anchor } = this.address.read(this.trail.fragment);
     this.render(state);
     if (!anchor && this.occurrences && this.state.offset === null) {
-      // An address that was typed may name a rule alone, or a rule and a sequence.
+      // An address that was typed may name a rule or routine alone, or with a sequence.
       const near = this.occurrences.near(state.sequence, null);
       if (state.sequence === null || near.sequence === state.sequence) this.render(near);
     }
@@ -54,10 +58,11 @@ class Page {
     this.sequenceList.table.revealPicked();
   }
 
-  pick(rule) {
+  pick({ rule = null, routine = null }) {
     const { sequence, offset } = this.state;
     this.visit(() => {
-      this.render({ rule, offset: null });
+      if (routine !== null && this.sequences.count > 1) this.render({ tab: "sequences", find: "" });
+      this.render({ rule, routine, offset: null });
       this.render(this.occurrences.near(sequence, offset));
       if (this.state.offset !== null) this.drawing.reveal();
     });
@@ -66,21 +71,22 @@ class Page {
 
   pickAt(rule, sequence, offset) {
     this.visit(() => {
-      this.render({ rule, sequence, offset });
+      this.render({ rule, routine: null, sequence, offset });
       this.drawing.reveal();
     });
   }
 
   open(sequence) {
+    const near = this.occurrences?.near(sequence, null);
     this.visit(() => {
-      this.render({ sequence, offset: null });
+      this.render({ sequence, offset: near?.sequence === sequence ? near.offset : null });
       this.drawing.reveal({ toTop: true });
     });
     showDrawing();
   }
 
   close() {
-    if (this.state.rule !== null) this.visit(() => this.render({ rule: null }));
+    if (this.occurrences) this.visit(() => this.render({ rule: null, routine: null }));
   }
 
   step(by) {
@@ -152,24 +158,33 @@ class Page {
     if (changed("tab", "filter", "find")) showFields(state);
     if (changed("filter", "sort")) ruleList.show(state.filter, state.sort);
     if (changed("order")) sequenceList.sort(state.order);
-    if (changed("order", "find")) sequenceList.show(state.find);
-    if (changed("rule")) this.detail.show(state.rule);
-    if (changed("rule", "order", "isUsesOnly")) {
-      const { rule, isUsesOnly } = state;
-      this.occurrences =
-        rule === null ? null : new Occurrences(this.input, rule, sequenceList.order, isUsesOnly);
+    if (changed("rule", "routine")) {
+      document.body.classList.toggle("on-routine", state.routine !== null);
+      this.detail.show(state.rule, this.routines[state.routine] ?? null);
     }
+    const isFoundAgain = changed("rule", "routine", "order", "isUsesOnly");
+    if (isFoundAgain) this.occurrences = this.findOccurrences();
+    if (isFoundAgain || changed("find")) sequenceList.show(state.find, this.occurrences);
     const index = this.occurrences?.indexAt(state.sequence, state.offset) ?? null;
     if (index === null) state.offset = null;
 
-    if (changed("rule", "order", "isUsesOnly", "sequence", "offset")) {
-      const shown = { ...state, occurrences: this.occurrences };
+    if (isFoundAgain || changed("sequence", "offset")) {
+      const length = index === null ? null : this.occurrences.lengthOf(index);
+      const shown = { ...state, length, occurrences: this.occurrences };
+      this.routineList.mark(state.routine);
       ruleList.table.mark(state.rule);
       sequenceList.table.mark(state.sequence);
       showStep(this.sequences, shown);
       this.drawing.show(shown, sequenceList.order, this.subject());
     }
     this.showBack();
+  }
+
+  findOccurrences() {
+    const { rule, routine, isUsesOnly } = this.state;
+    const { order } = this.sequenceList;
+    if (routine !== null) return new RoutineOccurrences(this.input, order, this.routines[routine]);
+    return rule === null ? null : new RuleOccurrences(this.input, order, rule, isUsesOnly);
   }
 
   /** The spot to keep in view: the current occurrence, or the open sequence's fault or name. */

@@ -22,7 +22,7 @@ class RuleList {
     const { isText, texts } = rules.tokens;
     byId("filter").placeholder = isText
       ? "Filter by text that a rule contains"
-      : "Filter by token; separate several with commas";
+      : "Filter by tokens or phrases, with commas between";
     if (!isText && texts.length <= MAX_SUGGESTED_TOKENS) {
       byId("known-tokens").append(...texts.map((text) => new Option("", text)));
     }

@@ -31,18 +31,27 @@ class SequenceList {
     else this.order = isDescending ? all.reverse() : all;
   }
 
-  show(query) {
+  /** It lists those that have the picked rule or routine. A name is looked for among them all. */
+  show(query, occurrences) {
     const { count, total } = this.sequences;
-    const found = this.sequences.search(query, this.order);
+    const having = query.trim() ? null : occurrences?.having();
+    const found = having
+      ? this.order.filter((sequence) => having[sequence])
+      : this.sequences.search(query, this.order);
+    this.ways = having && occurrences.routine ? occurrences : null;
+    this.table.retitle(1, this.ways ? `Its way through ${this.ways.routine.name}` : null);
     this.table.show(found, this.sorting);
+    byId("sequences-tab").textContent = `Sequences${having ? ` with ${occurrences.name}` : ""}`;
     const parts = [counted(count, "sequence")];
-    if (query.trim()) parts[0] = `${number(found.length)} of ${parts[0]}`;
+    if (having || query.trim()) parts[0] = `${number(found.length)} of ${parts[0]}`;
+    if (having) parts[0] += ` ${found.length === 1 ? "has" : "have"} ${occurrences.name}`;
     if (count < total) parts.push(`${number(total - count)} more are not on the page`);
     byId("sequence-count").textContent = parts.join(". ");
   }
 
   leadsOf(sequence) {
     const name = element("button", "name", this.sequences.name(sequence));
+    if (this.ways) return [name, spaced(this.ways.firstIn(sequence))];
     return [name, spaced(this.sequences.isScored ? this.fault(sequence) : this.start(sequence))];
   }
 

@@ -52,8 +52,9 @@ class Sequences {
   /** The nodes that introduce a sequence. */
   caption(sequence) {
     const { length, surprise, position } = this.columns;
+    const { title, names, ofSequence } = this.labels ?? {};
     const facts = [counted(length[sequence], "token")];
-    if (this.labels) facts.push(`label ${this.labels.names[this.labels.ofSequence[sequence]]}`);
+    if (this.labels) facts.push(`${title} ${names[ofSequence[sequence]]}`);
     if (this.isScored) facts.push(`surprise ${decimal(surprise[sequence])}`);
     if (this.isUnusual(sequence) && position[sequence] === length[sequence]) {
       facts.push("ends too soon");

@@ -38,6 +38,11 @@ class Table {
     return element("th", "", sorter);
   }
 
+  /** Gives a column that does not sort another title, or with null, its own again. */
+  retitle(index, title) {
+    this.headers[index].textContent = title ?? this.columns[index].title;
+  }
+
   /** The `{column, isDescending}` of a sort, or undefined if there is no such column. */
   parse(sort) {
     const column = this.columns.find(({ key }) => key === sort.replace(/^-/, ""));
