@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pytest
 from core.real_data import birdsong, byte_pair_ids, process_log, split, system_log
+from core.test_score import random_chain
 from racing import Report
 from shared_data import shared_file
 
@@ -61,6 +62,28 @@ def test_scores(report: Report, search: str, name: str) -> None:
         figures["% abnormal caught"] = 100 * np.mean(
             g.score(system_log("abnormal")).surprise > threshold
         )
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_false_alarms(report: Report, name: str) -> None:
+    sequences, n_alarms = DATA[name](), 0
+    for fold in range(5):
+        g = grammar.induce_many([s for index, s in enumerate(sequences) if index % 5 != fold])
+        n_alarms += np.count_nonzero(g.score(sequences[fold::5]).surprise >= 2)
+    report["% of held-out normal sequences that reach 2"][name] = 100 * n_alarms / len(sequences)
+
+
+@pytest.mark.parametrize("length", [30, 300])
+def test_false_alarms_on_chains(report: Report, length: int) -> None:
+    shares = []
+    for seed in range(100):
+        draw = random_chain(np.random.default_rng(seed), [3, 5, 10, 30][seed % 4])
+        surprise = grammar.induce_many(draw(1000, 30)).score(draw(2000, length)).surprise
+        shares.append(100 * np.mean(surprise >= 2))
+    figures = report[f"% that reach 2, of sequences of {length} tokens from 100 chains"]
+    figures["mean"], figures["highest"] = np.mean(shares), max(shares)
+    figures["chains under 0.3"] = sum(share < 0.3 for share in shares)
+    figures["chains over 3"] = sum(share > 3 for share in shares)
 
 
 @pytest.mark.parametrize("n_rules", [1000, 8000])

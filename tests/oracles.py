@@ -183,7 +183,14 @@ def token_bits(g, learned, sequence):
     """The cost of each token and of the end, with `g`'s contexts and `learned`'s counts."""
     alphabet = {token for start in g.starts for token in spell(start)}
     contexts = {(), (END,), *zip(alphabet)}
-    contexts |= {tuple(spell(rule.body)[:n]) for rule in g.rules for n in range(33)}
+    lengths = [len(spell(start)) for start in g.starts]
+    longest = max(lengths, default=0)
+    are_cut, limit = 2 * lengths.count(longest) > len(lengths) + 1, max(longest // 5, 6)
+    for pattern in (spell(rule.body) for rule in g.rules):
+        first = pattern[:limit]
+        is_loop = any(first[p:] == first[:-p] for p in range(1, limit // 2 + 1))
+        most = min(limit, 32) if are_cut and is_loop else 32
+        contexts |= {tuple(pattern[:n]) for n in range(most + 1)}
 
     def contexts_after(history):
         """The longest first."""

@@ -37,7 +37,7 @@ class Bodies(NamedTuple):
         """How often each terminal and each rule stands in a body."""
         return np.bincount(self.symbols, minlength=self.n_terminals + self.n_rules)
 
-    def chosen(self, indices: Int64s, max_length: int = MAX_TOKENS) -> "Bodies":
+    def chosen(self, indices: Int64s, max_length: int | Int64s = MAX_TOKENS) -> "Bodies":
         """Some sequences of a grammar without rules, each cut to `max_length` tokens."""
         firsts = self.offsets[indices]
         lengths = np.minimum(self.offsets[indices + 1] - firsts, max_length)

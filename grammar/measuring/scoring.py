@@ -15,6 +15,7 @@ from grammar.measuring.calibration import Calibration, Oddness
 
 # Tokens in a context. This bounds the work for each token.
 _MAX_CONTEXT = 32
+_MIN_LOOP_CONTEXT = 6
 # What it costs to say which token, once it is known to be one never seen.
 _NAMING_BITS = 32
 # A token is strange if at most this many of the sequences learned from contain it.
@@ -64,7 +65,9 @@ class Scorer:
     def __init__(self, patterns: Bodies, sequences: Bodies) -> None:
         self._end = sequences.n_terminals
         self._n_kinds = self._end + 2  # all unknown tokens count as one
-        self._predictor = Predictor(Automaton(_contexts(patterns)), self._end, 1 / self._n_kinds)
+        self._predictor = Predictor(
+            Automaton(_contexts(patterns, sequences)), self._end, 1 / self._n_kinds
+        )
         known = _with_ends(sequences, self._end)
         learned = self._predictor.learn(known.symbols)
 
@@ -171,7 +174,17 @@ def _with_ends(sequences: Bodies, end: int) -> Bodies:
     return Bodies(sequences.n_terminals + 1, 0, codes, offsets)
 
 
-def _contexts(patterns: Bodies) -> Bodies:
+def _contexts(patterns: Bodies, sequences: Bodies) -> Bodies:
     """How each pattern begins, each token alone, and a sequence's start."""
-    beginnings = patterns.chosen(np.arange(patterns.n_starts), _MAX_CONTEXT)
+    limits, lengths = np.full(patterns.n_starts, _MAX_CONTEXT), np.diff(sequences.offsets)
+    longest = int(lengths.max(initial=0))
+    limit = max(longest // 5, _MIN_LOOP_CONTEXT)
+    # Where sequences are cut at one length, a loop that nearly fills one is always followed by the
+    # end. As a context, it would make every further round of a longer loop costly.
+    if limit < _MAX_CONTEXT and 2 * np.count_nonzero(lengths == longest) > len(lengths) + 1:
+        long = np.flatnonzero(np.diff(patterns.offsets) > limit)
+        firsts = patterns.chosen(long, limit).symbols.reshape(-1, limit)
+        for period in range(1, limit // 2 + 1):
+            limits[long[(firsts[:, period:] == firsts[:, :-period]).all(axis=1)]] = limit
+    beginnings = patterns.chosen(np.arange(patterns.n_starts), limits)
     return each_code(patterns.n_terminals + 1).followed_by(beginnings)

@@ -57,6 +57,13 @@ def test_own_sequences_score_as_if_not_learned_from(sequences, method):
         assert_as_the_oracle(scores, index, oracles.token_bits(g, others, sequence))
 
 
+def test_where_sequences_have_one_length_loops_are_shorter_contexts():
+    sequences = ["a" * 24, "ab" * 12, "abcdefghijkl" * 2] * 2
+    g = grammar.induce_many(sequences, method="repair")
+    for index, sequence in enumerate(sequences[:3]):
+        assert_as_the_oracle(g.score(sequences), index, oracles.token_bits(g, sequences, sequence))
+
+
 def test_contexts_longer_than_the_limit_are_cut():
     sequences = ["a" * 40 + "b", "a" * 40 + "b", "a" * 35 + "c"]
     g = grammar.induce_many(sequences, method="repair")
@@ -145,6 +152,21 @@ def test_one_normal_sequence_in_a_hundred_reaches_2_at_any_length(n_kinds):
         g = grammar.induce_many(draw(1000, 30))
         shares.append([np.mean(g.score(draw(1000, n)).surprise >= 2) for n in (30, 300)])
     assert all(0.003 <= share <= 0.03 for share in np.mean(shares, axis=0))
+
+
+@pytest.mark.parametrize("loop", [[0], [0, 1], [0, 1, 2]], ids=str)
+def test_a_loop_is_not_blamed_for_outlasting_sequences_that_were_all_cut_short(loop):
+    rng = np.random.default_rng(0)
+    nexts = np.array([*loop[1:], *[0] * (5 - len(loop))])
+
+    def draw(length):
+        columns = [rng.integers(0, 4, 1000)]
+        while len(columns) < length:
+            is_looping = rng.random(1000) < 0.88
+            columns.append(np.where(is_looping, nexts[columns[-1]], rng.integers(0, 4, 1000)))
+        return np.column_stack(columns)
+
+    assert np.mean(grammar.induce_many(draw(30)).score(draw(300)).surprise >= 2) <= 0.03
 
 
 def test_the_other_levels_are_calibrated_too():
