@@ -72,9 +72,12 @@ def _best_next(background: Background, codes: Int32s, seeds: Seeds, failed: Expl
             if not (seed := next(untried, None)):
                 break
             fit = seeds.grown(seed, background)
-            (paying if fit.pays else failed).add(seed.word, fit.steps)
-            candidates += [fit] * fit.pays
-            n_failures += not fit.pays
+            if fit.pays:
+                paying.add(seed.word, fit.steps)
+                candidates.append(fit)
+            else:  # its steps may hold a routine that a commoner seed will show
+                failed.add(seed.word)
+                n_failures += 1
         if not candidates:
             return None
         candidates.sort(key=lambda fit: fit.bits_saved)

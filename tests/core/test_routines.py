@@ -76,6 +76,12 @@ def test_so_they_are_in_input_of_other_shapes(shape):
     assert sorted(steps_of([tokens])) == sorted(routines)
 
 
+def test_a_seed_that_fails_hides_no_routine_that_it_grew_into():
+    for seed in range(20):
+        routines, tokens = planted(seed, 6, 0.1, n_kinds=50)
+        assert sorted(steps_of([tokens])) == sorted(routines)
+
+
 def test_independent_tokens_and_held_buttons_have_none():
     assert sum(bool(steps_of(without_routines(seed))) for seed in range(200)) <= 2
 
