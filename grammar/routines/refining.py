@@ -17,8 +17,8 @@ from grammar.routines.runs import sample
 # The occurrences that are read to grow a seed, and to settle the best one's steps.
 _N_READ_TO_GROW = 48
 _N_READ_TO_SETTLE = 128
-_N_READ_OF_MAIN = 512  # for a routine that has this share of the tokens left
-_MAIN_SHARE = 0.15
+_N_READ_OF_MAIN = 512  # few routines are main ones, and their steps matter most
+_MAIN_SHARE = 0.15  # of the tokens left
 _MAX_SETTLINGS = 3
 _BLOCK = 512  # tokens; a common routine is settled in a sample of such blocks
 _SHORT = 5  # steps
@@ -33,7 +33,7 @@ _MAX_TRIED = 5
 # A routine is tried further for as long as this share of its occurrences go on alike.
 _MIN_SHARE_GOING_ON = 0.4
 _LOOK_AHEAD = 3
-_MIN_SHARE_SAVED = 0.75
+_MIN_SHARE_SAVED = 0.75  # by a much longer routine, of what the short one saves
 
 
 class _Change(NamedTuple):
