@@ -42,7 +42,7 @@ class RunError(AgrlError, RuntimeError):
 
 
 class BadStepError(InputError, RunError):
-    """An environment gave an observation or a mask that cannot be used."""
+    """An environment gave an observation, a reward or a mask that cannot be used."""
 
 
 class MissingExtraError(AgrlError, ImportError):
@@ -89,6 +89,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {by_lower_case[nearest[0]]}?" if nearest else ""
 
 
+def printable(text: str) -> str:
+    """With control characters spelled out, so that text from a file cannot steer a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def check_count(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
@@ -96,6 +101,6 @@ def check_count(name: str, value: Any, least: int) -> int:
 
 
 def check_fraction(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 <= float(value) <= 1:
         raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
     return float(value)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from agrl.errors import AgrlError, InputError, is_out_of_memory
+from agrl.errors import AgrlError, InputError
 from grammar.storage.atomic import PARTIAL_SUFFIX, write_atomically
 
 __all__ = [
@@ -22,7 +22,8 @@ __all__ = [
 
 Document = dict[str, Any]
 
-_MISUSE = (AttributeError, LookupError, OverflowError, RuntimeError, TypeError, ValueError)
+# A RuntimeError is not among them: that is how torch reports a failing device.
+_MISUSE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 
 def version_of(document: Any, path: Path | str, newest: int) -> int:
@@ -67,7 +68,7 @@ def reading(path: Path | str) -> Iterator[None]:
     try:
         yield
     except _MISUSE as error:
-        if isinstance(error, AgrlError) or is_out_of_memory(error):
+        if isinstance(error, AgrlError):
             raise
         raise damaged(path, f"{type(error).__name__}: {error}") from error
 

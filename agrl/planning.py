@@ -38,8 +38,10 @@ def resolve(config: Config) -> Plan:
     init = _folder("init", config.init)
     if _needs_actor(chosen, init):
         chosen.setdefault("learned_actor", True)
+    if init is not None and (donor := RunFolder(Path(init))).read_model().agent["macros"]:
+        chosen.setdefault("choose_macros", donor.read_plan().settings.network.choose_macros)
     settings = preset.changed(
-        {key: value for key, value in chosen.items() if has_effect(key, config.agent)}
+        {key: value for key, value in chosen.items() if has_effect(key, config.agent, family)}
     )
     check_together(settings)
     differences = dict(settings.by_key().items() - preset.by_key().items())
@@ -84,8 +86,10 @@ def resolve(config: Config) -> Plan:
     )
 
 
-def has_effect(key: str, agent: str) -> bool:
-    """A setting that the agent never reads does not make it another run."""
+def has_effect(key: str, agent: str, family: str = "atari") -> bool:
+    """A setting that neither the agent nor the environment reads does not make it another run."""
+    if GROUP_OF.get(key) == "atari" or key == "motion_gain":
+        return family == "atari"
     return agent == "sac" or GROUP_OF.get(key) != "sac"
 
 
@@ -158,7 +162,7 @@ def _torso_function(torso: Any) -> str | None:
         torso.replace(":", ".", 1).split(".") if isinstance(torso, str) and ":" in torso else [""]
     )
     if all(name.isidentifier() for name in names) and not Path(torso).exists():
-        import_function(torso, "torso")
+        import_function(torso)
         return str(torso)
     return None
 

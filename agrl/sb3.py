@@ -28,9 +28,12 @@ class _Step(NamedTuple):
 class HindsightReplayBuffer(ReplayBuffer):
     """For DQN on `agrl.MacroActionWrapper(env, macros, gamma, record_steps=True)`.
 
-    It stores a row for every primitive and macro that the steps played amount to, whichever moves
-    were chosen, with the discounted reward and the discount of the row's own length. The wrapper's
-    `gamma` is the one that counts, and `buffer_size` counts rows.
+    It stores a row for every primitive and macro within a move, with the discounted reward and
+    the discount of the row's own length. The wrapper's `gamma` is the one that counts, and
+    `buffer_size` counts rows.
+
+    A macro that several moves spell gets no row from them. Between moves the agent reacts to what
+    it sees, which the macro cannot do, so those rows would overrate it.
     """
 
     def __init__(
@@ -49,7 +52,6 @@ class HindsightReplayBuffer(ReplayBuffer):
         # Environments give different numbers of rows, so all of them share one column.
         super().__init__(buffer_size, observation_space, action_space, device, n_envs=1)
         self._discounts = np.zeros((self.buffer_size, 1), np.float32)
-        self._recent: dict[int, list[_Step]] = {}  # by environment: where a macro may have begun
 
     def add(
         self,
@@ -65,39 +67,18 @@ class HindsightReplayBuffer(ReplayBuffer):
                 raise InputError("wrap each environment in MacroActionWrapper(record_steps=True)")
             if not info["steps"]:
                 continue
-            new = _played(info["steps"], obs[env], next_obs[env], float(reward[env]))
-            terminated = bool(done[env]) and not info.get("TimeLimit.truncated", False)
-            self._add_move(env, int(action[env].item()), new, terminated, info)
-            if done[env]:
-                self._recent.pop(env)
-
-    def reset(self) -> None:
-        super().reset()
-        self._recent.clear()
-
-    def _add_move(
-        self, env: int, move: int, new: list[_Step], terminated: bool, info: dict[str, Any]
-    ) -> None:
-        action_set, gamma = info["steps"].action_set, info["steps"].gamma
-        earlier = self._recent.get(env, [])
-        if earlier and not np.array_equal(earlier[-1].after, new[0].before):
-            earlier = []  # the caller has reset the environment
-        steps = earlier + new
-        rows = grammar.hindsight(
-            action_set,
-            [step.action for step in steps],
-            [step.reward for step in steps],
-            terminated=[False] * (len(steps) - 1) + [terminated],
-            gamma=gamma,
-        )
-        ends = rows.start + rows.length
-        for row in np.flatnonzero(ends > len(earlier)):
-            span = steps[rows.start[row] : ends[row]]
-            self._add_row(span, rows.action[row], rows.reward[row], rows.discount[row])
-        if len(new) < len(action_set[move]):  # it matches nothing, but its outcome must be learned
-            discount = 0.0 if terminated else gamma ** len(new)
-            self._add_row(new, move, info["discounted_reward"], discount)
-        self._recent[env] = steps[-max(map(len, action_set)) :]
+            ended = bool(done[env])
+            steps = _played(info["steps"], obs[env], next_obs[env], float(reward[env]), ended)
+            terminated = ended and not info.get("TimeLimit.truncated", False)
+            action_set, gamma = info["steps"].action_set, info["steps"].gamma
+            # The move as chosen, and not as far as it got, so that macros learn of their falls.
+            planned = action_set[int(action[env].item())]
+            rows = grammar.hindsight(action_set, planned, np.zeros(len(planned)))
+            for start, length, move in zip(rows.start, rows.length, rows.action, strict=True):
+                if span := steps[start : start + length]:
+                    earned = sum(gamma**t * step.reward for t, step in enumerate(span))
+                    is_last = terminated and start + length >= len(steps)
+                    self._add_row(span, move, earned, 0.0 if is_last else gamma ** len(span))
 
     def _add_row(self, span: list[_Step], move: int, reward: float, discount: float) -> None:
         self._discounts[self.pos] = discount
@@ -112,13 +93,17 @@ class HindsightReplayBuffer(ReplayBuffer):
         return samples._replace(discounts=self.to_torch(self._discounts[batch_inds]))
 
 
-def _played(steps: Any, before: NDArray[Any], after: NDArray[Any], reward: float) -> list[_Step]:
-    """The wrapper's steps, with observations in the form that DQN sees."""
+def _played(
+    steps: Any, before: NDArray[Any], after: NDArray[Any], reward: float, ended: bool
+) -> list[_Step]:
+    """The wrapper's steps, with observations in the form that DQN stores."""
     seen = [np.asarray(step.observation, after.dtype) for step in steps]
-    if seen[-1].ndim == 3 and not np.array_equal(seen[-1], after):
+    if seen[-1].ndim == 3 and seen[-1].shape != after.shape:
         seen = [image.transpose(2, 0, 1) for image in seen]  # SB3 puts channels first
+    # VecNormalize hands on raw values, but for an episode's last, which it clips and scales back.
+    agrees = seen[-1].shape == after.shape and (ended or np.array_equal(seen[-1], after))
     total = sum(step.reward for step in steps)
-    if not (np.array_equal(seen[-1], after) and math.isclose(total, reward, rel_tol=1e-5)):
+    if not (agrees and math.isclose(total, reward, rel_tol=1e-5)):
         raise InputError(
             "a wrapper outside MacroActionWrapper changes observations or rewards, so the steps "
             "within a macro are not what DQN sees; move that wrapper inside"

@@ -8,15 +8,16 @@ from typing import Any
 
 from agrl.api.assembly import Assembly
 from agrl.api.lifecycle import go_on, saved_run, start
+from agrl.api.reopening import Given
 from agrl.config import Config
-from agrl.errors import InputError, check_count
+from agrl.errors import InputError, check_count, check_fraction
 from agrl.planning import resolve
 from agrl.runs.folder import RunFolder
 from agrl.runs.runner import Listeners
 from agrl.training.trained import TrainedAgent
 
 _Callback = Callable[[dict[str, Any]], object]
-_MakeEnv = Callable[..., Any]
+_MakeEnv = str | Callable[..., Any]
 _MakeTorso = Callable[[Any], Any]
 
 
@@ -39,39 +40,40 @@ def resume(
     folder: str | PathLike[str],
     *,
     env: _MakeEnv | None = None,
-    torso: _MakeTorso | None = None,
+    torso: str | _MakeTorso | None = None,
     callback: _Callback | None = None,
 ) -> dict[str, Any]:
     """Go on with a run that was stopped, and return the content of `result.json`.
 
-    `env` and `torso` are the run's functions. They are needed if they have no import path.
+    Nothing that the folder names is imported or called. So a run with a function or a module of
+    its own needs it again, as `env` or `torso`: the function itself, or its name as for `Config`.
     """
-    _check_functions(env=env, torso=torso, callback=callback)
-    run = RunFolder(Path(folder))
-    plan = run.read_plan()
-    return go_on(Assembly(plan, plan.device, env, torso), run, Listeners(callback))
+    _check_functions(callback=callback)
+    return go_on(RunFolder(Path(folder)), _given(env, torso, None), Listeners(callback))
 
 
 def evaluate(
     folder: str | PathLike[str],
     *,
     env: _MakeEnv | None = None,
-    torso: _MakeTorso | None = None,
+    torso: str | _MakeTorso | None = None,
     episodes: int | None = None,
     seed: int | None = None,
+    epsilon: float | None = None,
 ) -> dict[str, Any]:
     """Score a run's agent, and return what `agrl evaluate --json` prints.
 
     By default it plays the episodes of the run's own final evaluation. Another `seed` gives
     others. `env` and `torso` are as for `resume`; `env` may be any task with the same spaces.
+    `epsilon` is the chance of a random action, by default the run's `eval_epsilon`.
     """
-    _check_functions(env=env, torso=torso)
+    epsilon = None if epsilon is None else check_fraction("epsilon", epsilon)
     seed = 0 if seed is None else check_count("seed", seed, least=0)
-    assembly, agent = saved_run(RunFolder(Path(folder)), "auto", env, torso)
+    assembly, agent = saved_run(RunFolder(Path(folder)), _given(env, torso, "auto"))
     if episodes is None:
         episodes = assembly.plan.settings.evaluation.eval_episodes
     n_episodes = check_count("episodes", episodes, least=1)
-    return assembly.evaluate(agent, n_episodes, lambda episode, turn: None, seed)
+    return assembly.evaluate(agent, n_episodes, seed=seed, epsilon=epsilon)
 
 
 def load(run_folder: str | PathLike[str], torso: _MakeTorso | None = None) -> TrainedAgent:
@@ -82,11 +84,19 @@ def load(run_folder: str | PathLike[str], torso: _MakeTorso | None = None) -> Tr
     """
     _check_functions(torso=torso)
     run = RunFolder(Path(run_folder))
-    if torso is None and (name := run.read_plan().torso_function):
-        raise InputError(f"{run.path} has the torso {name}; pass that function again, as torso=...")
-    assembly, agent = saved_run(run, "cpu", torso=torso)
+    assembly = Assembly(run.read_plan(), torso=torso)
+    if torso is None and (name := assembly.plan.torso_function):
+        raise InputError(f"{run.path} has the torso {name!a}; pass that function again, as torso=")
+    agent = assembly.saved_agent(run.read_model(), run.model)
     epsilon = assembly.plan.settings.evaluation.eval_epsilon
     return TrainedAgent(agent, partial(assembly.evaluation_policy, agent), epsilon)
+
+
+def _given(env: Any, torso: Any, device: str | None) -> Given:
+    for name, value in [("env", env), ("torso", torso)]:
+        if not (value is None or callable(value) or (isinstance(value, str) and value)):
+            raise InputError(f"{name} must be a function or a name, not {value!r}")
+    return Given(env, torso, device=device)
 
 
 def _check_functions(**arguments: Any) -> None:

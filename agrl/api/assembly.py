@@ -1,18 +1,21 @@
 """The one place where parts are built from a plan, and handed to each other."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
-from agrl.config.functions import Function, import_function, is_label, name_of
+import torch
+
+from agrl.config.functions import Function, import_function, name_of
 from agrl.config.plan import FIXED, Plan
-from agrl.envs.episode import Episode, reset, seeded_global_generators
+from agrl.envs.episode import Episode, seeded_global_generators
 from agrl.envs.inspection import Env, actions_of
 from agrl.envs.making import make_env
-from agrl.envs.normalisers import Normalisers, set_observation_statistics
+from agrl.envs.normalisers import set_observation_statistics
 from agrl.envs.observations import Encoder, choose_layout
 from agrl.envs.spaces import describe
 from agrl.errors import InputError, RunError
@@ -31,7 +34,7 @@ from agrl.macros.sources import SOURCES
 from agrl.runs.records import Interface, Model
 from agrl.training.abandon_ship import AbandonShip
 from agrl.training.agent import Agent
-from agrl.training.evaluation import Watcher, evaluate
+from agrl.training.evaluation import Progress, Protocol, Watcher, evaluate, step_limit
 from agrl.training.exploration import ExplorationSchedule
 from agrl.training.greedy_episodes import GreedyEpisodes
 from agrl.training.learning import Learning
@@ -44,23 +47,33 @@ log = logging.getLogger("agrl")
 
 @dataclass(frozen=True)
 class Assembly:
-    """`env` and `torso` take the place of the functions that the plan names."""
+    """`env`, `torso` and `env_arguments` take the place of the plan's.
+
+    Without them it runs the code that the plan names, so a stored plan comes through `reopen`.
+    """
 
     plan: Plan
     device: str = "cpu"
-    env: Function | None = None
+    env: str | Function | None = None
     torso: Function | None = None
+    env_arguments: Mapping[str, Any] | None = None
+
+    @cached_property
+    def torch_device(self) -> torch.device:
+        return pick_device(self.device)
+
+    @property
+    def env_name(self) -> str:
+        return name_of(self.env) if callable(self.env) else self.env or self.plan.env
 
     @contextmanager
     def open_env(self, render: bool = False) -> Iterator[Env]:
         """A new environment. While it is open, global generators and threads are the run's."""
         plan = self.plan
-        # The arguments are for the run's own environment, and not for a function in its place.
-        is_own = self.env is None or is_label(plan.env) or name_of(self.env) == plan.env
-        arguments = plan.env_arguments if is_own else {}
+        arguments = plan.env_arguments if self.env_arguments is None else self.env_arguments
         with (
             seeded_global_generators(plan.seed),
-            seeded_torch(plan.seed % 2**63),
+            seeded_torch(plan.seed % 2**63, self.torch_device),
             make_env(self.env or plan.env, arguments, plan.settings.atari, render) as env,
             using_threads(plan.settings.run.threads),
         ):
@@ -68,15 +81,13 @@ class Assembly:
 
     def interface(self, env: Env) -> Interface:
         """For a new agent."""
-        actions, normalisers = actions_of(env), Normalisers(env)
-        untouched = normalisers.state_dict()
+        actions = actions_of(env)
         layout = choose_layout(
             env,
-            observe=lambda: reset(env, seed=0)[0],
             block=BLOCK_PIXELS[self.plan.settings.network.network],
             own_torso=self.plan.torso_function is not None,
+            follow_masks=self.plan.settings.run.action_masks,
         )
-        normalisers.load_state_dict(untouched)
         return Interface(layout=layout, actions=actions)
 
     def agent(self, interface: Interface) -> Agent:
@@ -86,13 +97,13 @@ class Assembly:
             raise InputError(f"this release has no agent {plan.agent!r}; upgrade action-grammar")
         if self.torso is not None and plan.torso_function is None:
             raise InputError("this run has no torso function of its own; leave out torso")
-        learner, device = LEARNERS[plan.agent](settings), pick_device(self.device)
+        learner, device = LEARNERS[plan.agent](settings), self.torch_device
         encoder, actions = Encoder(interface.layout), interface.actions
         new_torso: Callable[[], Torso]
         if plan.torso_function is None:
             new_torso = partial(make_torso, encoder, settings.network)
         else:
-            function = self.torso or import_function(plan.torso_function, "torso")
+            function = self.torso or import_function(plan.torso_function)
             new_torso = partial(UserTorso, function, encoder)
 
         def new_network(action_set: ActionSet) -> Network:
@@ -107,7 +118,12 @@ class Assembly:
 
         abandon, ship = settings.abandon, None
         if abandon.abandon_z is not None:
-            ship = AbandonShip(abandon.abandon_z, abandon.abandon_window, abandon.abandon_warmup)
+            ship = AbandonShip(
+                abandon.abandon_z,
+                abandon.abandon_window,
+                abandon.abandon_warmup,
+                abandon.abandon_limit,
+            )
         with naming("the fixed_macros of config.json"):
             action_set = ActionSet(actions.values, actions.check_macros(plan.fixed_macros))
         agent = Agent(encoder, actions, action_set, learner, new_network, ship)
@@ -136,7 +152,8 @@ class Assembly:
         encoder, moves = agent.encoder, agent.action_set.moves
         shapes = Shapes(encoder.state_shape, encoder.dtype, encoder.stack, len(agent.actions.names))
         _check_memory(Replay.bytes_needed(shapes, len(moves), settings.replay, budget))
-        replay = Replay(shapes, moves, settings.replay, budget, plan.generator("replay"))
+        rng, macro_rows = plan.generator("replay"), settings.network.choose_macros
+        replay = Replay(shapes, moves, settings.replay, budget, rng, macro_rows)
         source = SOURCES.get(plan.macros, SOURCES["none"])(settings.mining)
         useful_rounds = max(0, source.useful_rounds - bool(plan.demos))
         return Trainer(
@@ -165,7 +182,15 @@ class Assembly:
         return Policy(agent, self.plan.generator(f"evaluation moves {seed}"), learning=False)
 
     def evaluate(
-        self, agent: Agent, n_episodes: int, watch: Watcher, seed: int = 0, render: bool = False
+        self,
+        agent: Agent,
+        n_episodes: int,
+        watch: Watcher | None = None,
+        progress: Progress | None = None,
+        *,
+        seed: int = 0,
+        epsilon: float | None = None,
+        render: bool = False,
     ) -> Document:
         """In an environment and with generators of its own, so that training is not disturbed."""
         settings, rng = self.plan.settings, self.plan.generator(f"evaluation episodes {seed}")
@@ -174,13 +199,18 @@ class Assembly:
             set_observation_statistics(env, agent.observation_statistics, frozen=True)
             episode = Episode(env, agent.encoder, rng, settings.run.action_masks)
             policy = self.evaluation_policy(agent, seed)
-            return evaluate(agent, policy, episode, n_episodes, settings.evaluation, watch)
+            protocol = Protocol(
+                n_episodes,
+                settings.evaluation.eval_epsilon if epsilon is None else epsilon,
+                settings.evaluation.eval_max_steps or step_limit(env, settings.run.steps),
+            )
+            return evaluate(agent, policy, episode, protocol, watch, progress)
 
     def check_fits(self, interface: Interface, env: Env) -> None:
         if not fits(interface, env):
             raise InputError(
-                f"the actions or observations of {self.plan.env} have changed since this agent was "
-                "trained; use the earlier version of the environment"
+                f"the actions or observations of {self.env_name} have changed since this agent was "
+                "trained, or belong to another task; use an environment with those of training"
             )
 
     def check_own_torso(self, agent: Agent, state: Document, run: Path) -> None:
@@ -188,6 +218,8 @@ class Assembly:
             raise InputError(f"this torso has other weights than the one that {run} trained with")
 
     def check_makes_new_environments(self, env: Env) -> None:
+        if not callable(self.env):
+            return
         with self.open_env() as other:
             if other.unwrapped is env.unwrapped:
                 raise InputError(

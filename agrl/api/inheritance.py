@@ -4,8 +4,9 @@ from pathlib import Path
 
 from agrl.api.assembly import Assembly, fits, torso_fits, torso_weights
 from agrl.config.plan import Plan
-from agrl.envs.inspection import Env, actions_of
+from agrl.envs.inspection import Env
 from agrl.envs.normalisers import set_observation_statistics
+from agrl.envs.observations import Layout
 from agrl.errors import InputError
 from agrl.formats import Document
 from agrl.learning.networks.network import set_weights
@@ -28,9 +29,11 @@ def _inherited(assembly: Assembly, donor: RunFolder, env: Env) -> Agent:
     if not fits(model.interface, env):
         raise InputError(f"init needs the actions and observations that {donor.path} had")
     theirs, ours = _shape_of_network(earlier), _shape_of_network(assembly.plan)
+    if not model.agent["macros"]:
+        del ours["choose_macros"]  # it shapes only the outputs of macros
     for key in (key for key in ours if ours[key] != theirs[key]):
         raise InputError(f"init needs {key}={theirs[key]}, as in {donor.path}")
-    interface = Interface(layout=model.interface.layout, actions=actions_of(env))
+    interface = _read_as(model.interface.layout, assembly.interface(env))
     agent = assembly.saved_agent(model.model_copy(update={"interface": interface}), donor.model)
     known = len(agent.action_set)
     agent.action_set.extend(assembly.plan.fixed_macros)
@@ -44,7 +47,7 @@ def _with_borrowed_torso(assembly: Assembly, donor: RunFolder, env: Env) -> Agen
     model, interface = donor.read_model(), assembly.interface(env)
     lent, own = model.interface.layout, interface.layout
     if (lent.space, lent.crop, lent.bounds) == (own.space, own.crop, None):
-        interface = Interface(layout=lent, actions=interface.actions)  # read as it learned to
+        interface = _read_as(lent, interface)
     agent = assembly.agent(interface)
     if not torso_fits(agent, model.agent):
         raise InputError(
@@ -54,6 +57,12 @@ def _with_borrowed_torso(assembly: Assembly, donor: RunFolder, env: Env) -> Agen
     for torso in agent.network.torsos:
         set_weights(torso, torso_weights(model.agent))
     return agent
+
+
+def _read_as(learned: Layout, own: Interface) -> Interface:
+    """Weights must see observations as they learned to. Masks are the new run's to follow."""
+    layout = learned.model_copy(update={"has_mask": own.layout.has_mask})
+    return Interface(layout=layout, actions=own.actions)
 
 
 def _shape_of_network(plan: Plan) -> Document:

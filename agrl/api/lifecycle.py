@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agrl.api.assembly import Assembly
 from agrl.api.inheritance import first_agent
-from agrl.config.functions import Function
+from agrl.api.reopening import Given, reopen
 from agrl.envs.inspection import Env, actions_of
 from agrl.errors import InputError
 from agrl.formats import Document
@@ -16,7 +16,7 @@ from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import read_metrics, size_before_evaluation
 from agrl.runs.records import Interface
 from agrl.runs.runner import Listeners, Runner
-from agrl.runs.upgrades import layout_of_version_1
+from agrl.runs.upgrades import layout_of_version_1, layout_to_3
 from agrl.training.agent import Agent
 from agrl.training.trainer import Trainer
 
@@ -28,8 +28,7 @@ def start(assembly: Assembly, out: Path | None, listeners: Listeners) -> Documen
         RunFolder(out).check_unused()
     # The parts are built first, so that bad input leaves no folder behind.
     with assembly.open_env() as env:
-        if assembly.env is not None:
-            assembly.check_makes_new_environments(env)
+        assembly.check_makes_new_environments(env)
         trainer = assembly.trainer(first_agent(assembly, env), env)
         folder = RunFolder.unused(assembly.plan) if out is None else RunFolder(out)
         with folder.locked():
@@ -40,8 +39,9 @@ def start(assembly: Assembly, out: Path | None, listeners: Listeners) -> Documen
             ).run()
 
 
-def go_on(assembly: Assembly, folder: RunFolder, listeners: Listeners) -> Document:
+def go_on(folder: RunFolder, given: Given, listeners: Listeners) -> Document:
     """From the last checkpoint. With none, from the start, unless that would replace a model."""
+    folder.read_plan()  # before the lock, which would leave a file in any other folder
     checkpoint = Checkpoint(folder.checkpoint)
     with folder.locked():
         if folder.result.exists():
@@ -51,9 +51,9 @@ def go_on(assembly: Assembly, folder: RunFolder, listeners: Listeners) -> Docume
             checkpoint.delete()
             log.info("%s has already finished.", folder.path)
             return result
+        assembly = reopen(folder, given, "resume")
         with assembly.open_env() as env:
-            if assembly.env is not None:
-                assembly.check_makes_new_environments(env)
+            assembly.check_makes_new_environments(env)
             if checkpoint.exists():
                 return _from_checkpoint(assembly, folder, checkpoint, env, listeners)
             if folder.model.exists():
@@ -62,10 +62,8 @@ def go_on(assembly: Assembly, folder: RunFolder, listeners: Listeners) -> Docume
             return _runner(assembly, trainer, folder, checkpoint, listeners).run()
 
 
-def saved_run(
-    folder: RunFolder, device: str, env: Function | None = None, torso: Function | None = None
-) -> tuple[Assembly, Agent]:
-    assembly = Assembly(folder.read_plan(), device, env, torso)
+def saved_run(folder: RunFolder, given: Given) -> tuple[Assembly, Agent]:
+    assembly = reopen(folder, given, "evaluate")
     return assembly, assembly.saved_agent(folder.read_model(), folder.model)
 
 
@@ -112,7 +110,7 @@ def _interface_of_version_1(assembly: Assembly, folder: RunFolder, env: Env) -> 
         return folder.read_model().interface
     fresh = assembly.interface(env)
     layout = layout_of_version_1(fresh.layout.space, fresh.layout.stacked, fresh.layout.crop)
-    return Interface.model_validate({"layout": layout, "actions": fresh.actions})
+    return Interface.model_validate({"layout": layout_to_3(layout), "actions": fresh.actions})
 
 
 def _runner(

@@ -19,6 +19,22 @@ PresetSwitch = Annotated[bool | None, arg(help_behavior_hint="")]
 # Numbers stay text until the settings check them, so that 1e5 is as good as 100000.
 Number = Annotated[str | None, shown_as("N")]
 Assignments = Annotated[UseAppendAction[list[list[str]]], shown_as("KEY=VALUE ...")]
+Torso = Annotated[
+    str | None, shown_as("module:function", help="The run's torso function, if it has one.")
+]
+Arguments = Annotated[
+    UseAppendAction[list[list[str]]],
+    shown_as("env.NAME=VALUE ...", help="An argument of the environment, in place of the run's."),
+]
+
+
+def env_arguments(groups: list[list[str]]) -> dict[str, Any]:
+    from agrl.config.overrides import from_text
+
+    pairs = assignments(groups)
+    for key in (key for key, _ in pairs if not key.startswith("env.")):
+        raise InputError(f"a run keeps its settings, so --set takes only env.NAME here, not {key}")
+    return {key.removeprefix("env."): from_text(value) for key, value in pairs}
 
 
 def assignments(groups: list[list[str]]) -> list[tuple[str, str]]:

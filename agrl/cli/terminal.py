@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
+from agrl.errors import printable
+
 _STEPS_PER_REDRAW = 50
 _MACROS_SHOWN = 20
 
@@ -24,18 +26,16 @@ class _ConsoleHandler(logging.Handler):
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[int, int], None]]:
+def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
     """Show the log, and under it a bar that follows the calls of the yielded function."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=console, refresh_per_second=2, transient=True)
-    task = bar.add_task("Training", total=None)
+    task = bar.add_task("Starting", total=None)
 
-    def advance(step: int, budget: int) -> None:
-        if step == budget:
-            bar.update(task, description="Evaluating", completed=step, total=budget)
-        elif step % _STEPS_PER_REDRAW == 0:
-            bar.update(task, completed=step, total=budget)
+    def advance(activity: str, done: int, total: int) -> None:
+        if activity != "Training" or done % _STEPS_PER_REDRAW == 0:
+            bar.update(task, description=activity, completed=done, total=total)
 
     log, handler = logging.getLogger("agrl"), _ConsoleHandler(console)
     level = log.level
@@ -50,6 +50,8 @@ def showing_progress() -> Iterator[Callable[[int, int], None]]:
 
 
 def show_scores(env: str, scores: dict[str, Any]) -> None:
+    from agrl.training.evaluation import describe_score
+
     console = Console(highlight=False, markup=False)
     macros = [move for move in scores["moves"] if len(move["actions"]) > 1]
     macros.sort(key=lambda move: -move["chosen"])
@@ -58,7 +60,7 @@ def show_scores(env: str, scores: dict[str, Any]) -> None:
         table = Table("Macro", *numbers, box=box.SIMPLE_HEAD)
         for move in macros[:_MACROS_SHOWN]:
             counts = (len(move["actions"]), move["chosen"], move["abandoned"])
-            table.add_row(move["name"], *(f"{count:,}" for count in counts))
+            table.add_row(printable(move["name"]), *(f"{count:,}" for count in counts))
         if len(macros) > _MACROS_SHOWN:
             table.add_row(f"and {len(macros) - _MACROS_SHOWN} more, in macros.json")
         console.print(table)
@@ -66,11 +68,24 @@ def show_scores(env: str, scores: dict[str, Any]) -> None:
             f"Mean move length: {scores['attempted_move_length']:.1f} attempted, "
             f"{scores['executed_move_length']:.1f} executed"
         )
-    count, score = len(scores["scores"]), scores["score"]
-    line = f"Score on {env}: {score:,.{1 if abs(score) >= 10 or score % 1 == 0 else 3}f}"
-    line += f", the mean of {count} episode{'s' * (count != 1)}"
-    if scores["max_frames"] is not None:
-        line += f" of at most {scores['max_frames']:,} frames"
+    line = f"Score on {env}: {describe_score(scores)}"
     if "success_rate" in scores:
         line += f"; {scores['success_rate']:.0%} succeeded"
-    console.out(line)
+    console.out(printable(line))
+    if terms := _protocol(scores):
+        console.out(f"Protocol: {'; '.join(terms)}")
+
+
+def _protocol(scores: dict[str, Any]) -> list[str]:
+    protocol, terms = scores.get("protocol", {}), []
+    if "epsilon" in protocol:
+        terms.append(f"epsilon {protocol['epsilon']:g}" if protocol["epsilon"] else "greedy")
+    if "sticky_actions" in protocol:
+        sticky, no_ops = protocol["sticky_actions"], protocol["noop_max"]
+        terms.append(f"sticky actions {sticky:g}" if sticky else "no sticky actions")
+        terms.append(f"up to {no_ops} no-ops" if no_ops else "no no-ops")
+    if scores["max_frames"] is not None:
+        terms.append(f"at most {scores['max_frames']:,} frames")
+    if cut := scores.get("capped_episodes"):
+        terms.append(f"{cut} of {len(scores['scores'])} episodes cut off")
+    return terms

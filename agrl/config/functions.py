@@ -24,14 +24,10 @@ def is_label(name: str) -> bool:
     return name.startswith("<")
 
 
-def import_function(name: str, argument: str) -> Function:
-    """`argument` is the one by which a caller can hand the function in."""
-    if is_label(name):
-        raise InputError(
-            f"this run's {argument} came from the function {name}, which has no import path; "
-            f"pass it again from Python, as {argument}=..."
-        )
+def import_function(name: str) -> Function:
     module, _, path = name.partition(":")
+    if not path:
+        raise InputError(f"{name!r} names no function; write module:function")
     function = find_in(import_for(module, name), path)
     if function is None:
         raise InputError(f"the module {module!r} has no function {path!r}")

@@ -10,13 +10,15 @@ _FAST = {
     "anneal_share": 0.5,
     "epsilon_final": 0.01,
     "actor_loss": "cross_entropy",
+    "entropy_reward": False,
+    "abandon_limit": 0.2,
     "rounds": 2,
     "first_round": 10_000,
     "greedy_in_controls": True,
     "balanced_replay": False,
     "macro_corrections": True,
 }
-_FAST_DDQN = {"loss": "huber", "eval_epsilon": 0.05}
+_FAST_DDQN = {"loss": "huber"}
 
 _FAST_ATARI = {
     "learning_rate": 1e-3,
@@ -30,6 +32,7 @@ _FAST_ATARI = {
     "temperature": 3e-3,
     "widen_holds": True,
     "max_macros": 8,
+    "eval_epsilon": 0.01,
 }
 _FAST_MINIGRID = {
     "hidden_units": 128,
@@ -53,7 +56,21 @@ _FAST_MINIGRID = {
     "eval_every": 10_000,
     "interim_eval_episodes": 10,
 }
-_FAST_BY_FAMILY: dict[str, dict[str, Any]] = {"atari": _FAST_ATARI, "minigrid": _FAST_MINIGRID}
+# Nothing is known of these tasks: neither the size of their rewards, nor what is left to chance.
+_FAST_OTHER = {
+    "choose_macros": False,
+    "epsilon_of": "steps",
+    "exploration_bonus": 0.25,
+    "epsilon_final": 0.03,
+    "epsilon_decay_steps": 30_000,
+    "scale_rewards": True,
+    "n_step": 5,
+    "cut_returns": True,
+    "learning_rate": 1e-3,
+    "target_sync_every": 400,
+    "learned_actor": False,
+    "temperature": 2e-3,
+}
 
 _PAPER = {
     "network": "nature",
@@ -102,7 +119,6 @@ _PAPER_DDQN = {
     "first_round": 75_001,
     "greedy_every": 4_000,
     "random_steps_after_round": 0,
-    "eval_epsilon": 0.05,
 }
 
 _PRESETS: dict[str, dict[str, dict[str, Any]]] = {
@@ -110,13 +126,21 @@ _PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "paper": {"sac": _PAPER | _PAPER_SAC, "ddqn": _PAPER | _PAPER_DDQN},
 }
 
+_BY_PRESET_AND_FAMILY: dict[tuple[str, str], dict[str, Any]] = {
+    ("fast", "atari"): _FAST_ATARI,
+    ("fast", "minigrid"): _FAST_MINIGRID,
+    ("fast", "other"): _FAST_OTHER,
+    ("paper", "atari"): {"eval_epsilon": 0.05},
+}
+
+_GREEDY_EVALUATION = {"eval_epsilon": 0.0, "eval_max_steps": None}
 _BY_FAMILY: dict[str, dict[str, Any]] = {
     "atari": {},
     # An illegal move only wastes a step. At a discount of 0.99 that costs too little to show in
     # the values, and a greedy policy repeats the move for ever.
-    "hanoi": {"gamma": 0.9, "n_step": 1},
-    "minigrid": {"clip_rewards": False},
-    "other": {"clip_rewards": False},
+    "hanoi": _GREEDY_EVALUATION | {"gamma": 0.9, "n_step": 1},
+    "minigrid": _GREEDY_EVALUATION | {"clip_rewards": False},
+    "other": _GREEDY_EVALUATION | {"clip_rewards": False},
 }
 
 _SCHEDULES = (
@@ -135,7 +159,7 @@ def preset_settings(preset: str, agent: str, family: str, steps: int | None = No
         raise InputError(f"there is no preset {preset!r}; choose {' or '.join(_PRESETS)}")
     if agent not in list(_PRESETS[preset]):
         raise InputError(f"there is no agent {agent!r}; choose {' or '.join(_PRESETS[preset])}")
-    tuned = _FAST_BY_FAMILY.get(family, {}) if preset == "fast" else {}
+    tuned = _BY_PRESET_AND_FAMILY.get((preset, family), {})
     settings = Settings().changed(_PRESETS[preset][agent] | _BY_FAMILY[family] | tuned)
     if steps is None:
         return settings

@@ -57,15 +57,18 @@ class NetworkSettings(Record):
     layer_norm: bool = True
     dueling: bool = True
     initialiser: Literal["he", "torch"] = "torch"
+    choose_macros: bool = True
     macro_corrections: bool = False
 
 
 class ReplaySettings(Record):
     gamma: Fraction = 0.99
     n_step: Size = 8
+    cut_returns: bool = False
     batch_size: Size = 32
     replay_size: Size = 1_000_000
     clip_rewards: bool = True
+    scale_rewards: bool = False
     hindsight: bool = True
     balanced_replay: bool = True
     discount_within_macros: bool = True
@@ -94,6 +97,7 @@ class SacSettings(Record):
     actor_loss: Literal["soft_value", "cross_entropy"] = "soft_value"
     critics: Literal["mean", "min"] = "mean"
     temperature: NonNegative = 0.01
+    entropy_reward: bool = True
     entropy_target: Fraction | None = None
     entropy_of: Literal["moves", "primitives"] = "moves"
 
@@ -102,6 +106,7 @@ class ExplorationSettings(Record):
     epsilon_final: Fraction = 0.05
     epsilon_decay_steps: Count = 15_000
     epsilon_decay_rewards: Count = 0
+    epsilon_of: Literal["moves", "steps"] = "moves"
     exploration_bonus: NonNegative = 4.0
     random_steps_after_round: Count = 500
 
@@ -128,6 +133,7 @@ class MiningSettings(Record):
 
 class AbandonSettings(Record):
     abandon_z: Number | None = 1.0
+    abandon_limit: NonNegative | None = None
     abandon_window: Size = 30_000
     abandon_warmup: Size = 100
     abandon_share: Fraction = 1.0
@@ -136,7 +142,7 @@ class AbandonSettings(Record):
 class EvaluationSettings(Record):
     eval_episodes: Size = 30
     eval_epsilon: Fraction = 0.01
-    eval_max_steps: Size = 27_000
+    eval_max_steps: Size | None = 27_000
     eval_every: Count = 25_000
     interim_eval_episodes: Size = 5
 

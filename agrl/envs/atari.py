@@ -6,14 +6,23 @@ import ale_py
 import cv2
 import gymnasium as gym
 import numpy as np
+from ale_py import roms
 from ale_py.env import AtariEnv
 from numpy.typing import NDArray
 
 from agrl.config.settings import AtariSettings
+from agrl.errors import InputError
 
 STACK = 4
 
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # no banner
+
+
+def buttons_of(game: str, full_action_space: bool) -> list[str]:
+    """Their names, for a ROM such as `ms_pacman`."""
+    if game not in roms.get_all_rom_ids():
+        raise InputError(f"this version of ale-py has no game {game!r}")
+    return AtariEnv(game, full_action_space=full_action_space).get_action_meanings()
 
 
 class Atari(gym.Wrapper[NDArray[np.uint8], int, NDArray[np.uint8], int]):

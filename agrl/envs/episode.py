@@ -11,13 +11,12 @@ from gymnasium.wrappers import RecordEpisodeStatistics
 from numpy.typing import NDArray
 
 from agrl.envs.actions import Mask
-from agrl.envs.inspection import Env, MaskReader, actions_of, wrappers_of
+from agrl.envs.inspection import Env, MaskReader, actions_of, as_reward, wrappers_of
 from agrl.envs.normalisers import Normalisers
 from agrl.envs.observations import Encoder
 from agrl.errors import BadStepError, InputError, RunError, blame_environment
 
 _RESET = -1
-_MAX_REWARD = float(np.finfo(np.float32).max)
 # Seeding reloads an Atari cartridge, which costs as much as hundreds of steps. So its episodes
 # share one seed until this many steps have been played from it.
 _STEPS_PER_SLOW_SEED = 5_000
@@ -48,7 +47,7 @@ class Episode:
         self._reward_sum = self._recorded_at_reset = 0.0
         self._encoder = encoder
         self._actions = actions_of(env)
-        self._read_mask = MaskReader(env) if follow_masks else lambda info: None
+        self._read_mask = MaskReader(env) if follow_masks else lambda info, observation: None
         self._recorders = wrappers_of(env, RecordEpisodeStatistics)
         self._normalisers = Normalisers(env)
         self._rng = rng
@@ -74,12 +73,10 @@ class Episode:
         except Exception as error:
             blame_environment(error, self._place)
             raise
-        reward = float(reward)
-        if not abs(reward) <= _MAX_REWARD:
-            raise RunError(
-                f"{self._place}, the environment gave the reward {reward}; "
-                "rewards must be finite as float32"
-            )
+        try:
+            reward = as_reward(reward)
+        except InputError as error:
+            raise BadStepError(f"{self._place}, {error}") from None
         self.over, self.terminated = bool(terminated or truncated), bool(terminated)
         self._reward_sum += reward
         if "is_success" in info:
@@ -140,12 +137,13 @@ class Episode:
         self._recorded_at_reset = self._recorded()
 
     def _recorded(self) -> float:
-        return float(self._recorders[-1].episode_returns) if self._recorders else 0.0
+        return float(np.sum(self._recorders[-1].episode_returns)) if self._recorders else 0.0
 
     def _observe(self, entry: int, observation: Any, info: dict[str, Any]) -> None:
         try:
             self.state = self._encoder.state(observation)
-            self.mask = None if self.terminated else self._actions.mask(self._read_mask(info))
+            view = observation if self._encoder.layout.has_mask else None
+            self.mask = None if self.terminated else self._actions.mask(self._read_mask(info, view))
         except InputError as error:
             raise BadStepError(f"{self._place}, {error}") from None
         if self.mask is not None and not self.mask.any():

@@ -95,13 +95,24 @@ class SmallBytes:
 
 
 class Words:
-    """A sentence, as a flag for the hash of each word and each pair of words."""
+    """A sentence, as a flag for the hash of each word and each pair of words.
 
-    size, scale = 128, 1.0
+    Two clauses that change places can keep all of those. If `ordered`, a second set of flags has
+    each word with its place.
+    """
+
+    scale = 1.0
+    _FLAGS = 128
+
+    def __init__(self, ordered: bool) -> None:
+        self.size, self._ordered = self._FLAGS * (1 + ordered), ordered
 
     def __call__(self, part: Any) -> NDArray[Any]:
         words = str(part).split()
-        features = np.zeros(self.size, np.uint8)
-        terms = [*words, *map(" ".join, pairwise(words))]
-        features[[zlib.crc32(term.encode()) % self.size for term in terms]] = 1
-        return features
+        groups = [[*words, *map(" ".join, pairwise(words))]]
+        if self._ordered:
+            groups.append([f"{place} {word}" for place, word in enumerate(words)])
+        flags = np.zeros((len(groups), self._FLAGS), np.uint8)
+        for row, terms in zip(flags, groups, strict=True):
+            row[[zlib.crc32(term.encode()) % self._FLAGS for term in terms]] = 1
+        return flags.ravel()

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping, Sized
 from itertools import product
 from typing import Any, TypeVar
 
@@ -18,6 +18,8 @@ Env = gym.Env[Any, Any]
 _Wrapper = TypeVar("_Wrapper")
 
 MAX_COMBINATIONS = 1_024  # each is an output of the network, and a queue in replay
+MASK_KEY = "action_mask"  # in an info, or in a Dict observation
+_MAX_REWARD = float(np.finfo(np.float32).max)
 
 
 def layers(env: Env) -> Iterator[Env]:
@@ -63,8 +65,22 @@ def actions_of(env: Env) -> Actions:
     return Actions(names, 0, frame_skip, choices, space.shape, np.dtype(space.dtype).name)
 
 
+def as_reward(given: Any) -> float:
+    """One finite number, which an environment may give in an array."""
+    try:
+        reward = float(given if isinstance(given, float) else np.asarray(given).item())
+    except (OverflowError, TypeError, ValueError):
+        reward = math.nan
+    if not abs(reward) <= _MAX_REWARD:
+        raise InputError(
+            f"the environment gave the reward {given!r:.60}; "
+            "a reward must be one number that is finite as float32"
+        )
+    return reward
+
+
 class MaskReader:
-    """Finds an environment's action mask, by sb3-contrib's convention or by gymnasium's."""
+    """Finds an action mask by the convention of sb3-contrib, of gymnasium or of PettingZoo."""
 
     def __init__(self, env: Env) -> None:
         self._owner = next((each for each in layers(env) if "action_masks" in dir(each)), None)
@@ -72,10 +88,11 @@ class MaskReader:
         self._inner_counts = set(counts) - {counts[0]}
         self._gave_up = False
 
-    def __call__(self, info: dict[str, Any]) -> Any:
+    def __call__(self, info: dict[str, Any], observation: Any) -> Any:
         if self._gave_up:
             return None
-        mask = getattr(self._owner, "action_masks", info.get("action_mask"))
+        in_view = observation.get(MASK_KEY) if isinstance(observation, Mapping) else None
+        mask = getattr(self._owner, "action_masks", info.get(MASK_KEY, in_view))
         mask = mask() if callable(mask) else mask
         if isinstance(mask, Sized) and len(mask) in self._inner_counts:
             log.warning("A wrapper has changed the actions but not their mask, so it is ignored.")
@@ -95,3 +112,12 @@ def stated_frame_limit(env: Env) -> int | None:
             if hasattr(env.unwrapped, "ale"):
                 limits.append(env.unwrapped.ale.getInt("max_num_frames_per_episode"))
     return min(filter(None, limits), default=None)
+
+
+def atari_protocol(env: Env) -> dict[str, float]:
+    """What an Atari score depends on besides the policy. Nothing for any other environment."""
+    ale: Any = getattr(env.unwrapped, "ale", None)
+    if not hasattr(ale, "getFloat"):
+        return {}
+    sticky = round(ale.getFloat("repeat_action_probability"), 6)  # it is kept as float32
+    return {"sticky_actions": sticky, "noop_max": int(attribute(env, "noop_max", 0))}

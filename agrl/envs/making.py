@@ -10,13 +10,13 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from agrl.config.functions import Function, find_in, import_for, import_function, is_label
+from agrl.config.functions import Function, find_in, import_for, is_label
 from agrl.config.settings import AtariSettings
 from agrl.envs.inspection import Env
 from agrl.errors import InputError, blame_environment, naming_the_extra, suggestion
 
 HANOI, HANOI_ID = "hanoi", "agrl/Hanoi-v0"
-_ATARI_ENTRY_POINT = "ale_py.env:AtariEnv"
+ATARI_ENTRY_POINT = "ale_py.env:AtariEnv"
 _MINIGRID_PREFIXES = ("minigrid-", "babyai-")
 # The ids of these modules are found without them.
 _NEEDLESS_MODULE = re.compile(r"\A(agrl|ale_py|gymnasium|minigrid):(?=.*-v\d+\Z)")
@@ -37,12 +37,17 @@ def without_needless_module(name: str) -> str:
     return _NEEDLESS_MODULE.sub("", name)
 
 
+def names_code(name: str) -> bool:
+    """Whether it stands for a function, or for a module to import, and not just a known id."""
+    return is_label(name) or ":" in without_needless_module(name)
+
+
 def family_of(name: str) -> str:
     """`atari`, `hanoi`, `minigrid` or `other`. A function is always `other`."""
     spec = None if is_label(name) else _find(name)
     if not isinstance(spec, EnvSpec):
         return "other"
-    if spec.entry_point == _ATARI_ENTRY_POINT and not spec.additional_wrappers:
+    if spec.entry_point == ATARI_ENTRY_POINT and not spec.additional_wrappers:
         return "atari"
     if spec.id == HANOI_ID:
         return "hanoi"
@@ -124,8 +129,6 @@ def _make(name: str, spec: EnvSpec, arguments: dict[str, Any]) -> Env:
 
 
 def _find(name: str) -> EnvSpec | Function:
-    if is_label(name):
-        return import_function(name, "env")
     module_name, _, env_id = (HANOI_ID if name == HANOI else name).rpartition(":")
     module = import_for(module_name, name) if module_name else None
     if env_id.lower().startswith(_MINIGRID_PREFIXES):
@@ -142,7 +145,7 @@ def _find(name: str) -> EnvSpec | Function:
         raise InputError(
             f"there is no {name}; for Atari RAM, name the game and set env.obs_type=ram"
         )
-    others = [key for key, spec in gym.registry.items() if spec.entry_point != _ATARI_ENTRY_POINT]
+    others = [key for key, spec in gym.registry.items() if spec.entry_point != ATARI_ENTRY_POINT]
     choices = gym.registry if "-v" in env_id else [HANOI, *games, *others]
     raise InputError(
         f"there is no game or environment {name!r}.{suggestion(env_id, choices)} Name an Atari "

@@ -7,6 +7,11 @@ from typing import Any
 import gymnasium as gym
 from minigrid.core.actions import Actions
 from minigrid.core.constants import COLOR_TO_IDX, OBJECT_TO_IDX, STATE_TO_IDX
+from minigrid.wrappers import RGBImgObsWrapper, RGBImgPartialObsWrapper
+
+from agrl.envs.inspection import as_reward, layers
+
+_DRAWERS = (RGBImgObsWrapper, RGBImgPartialObsWrapper, gym.wrappers.AddRenderObservation)
 
 
 class MiniGrid(gym.Wrapper[Any, Any, Any, Any]):
@@ -17,6 +22,7 @@ class MiniGrid(gym.Wrapper[Any, Any, Any, Any]):
         own_spaces: Any = env.unwrapped.observation_space
         sizes = (len(OBJECT_TO_IDX), len(COLOR_TO_IDX), len(STATE_TO_IDX))
         self.category_grid = (own_spaces["image"], sizes)
+        self.bytes_are_categories = not any(isinstance(each, _DRAWERS) for each in layers(env))
         # Wrappers may shape rewards, so success is judged where the reward is first given.
         self._succeeded, self._own_step = False, env.unwrapped.step
         env.unwrapped.step = self._judged_step  # type: ignore[method-assign]
@@ -38,5 +44,5 @@ class MiniGrid(gym.Wrapper[Any, Any, Any, Any]):
 
     def _judged_step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self._own_step(action)
-        self._succeeded = terminated and float(reward) > 0
+        self._succeeded = terminated and as_reward(reward) > 0
         return observation, reward, terminated, truncated, info

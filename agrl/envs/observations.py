@@ -1,8 +1,7 @@
 """From an environment's observations to the states that replay stores and networks read."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -11,11 +10,19 @@ from numpy.typing import NDArray
 
 from agrl.config.record import Record
 from agrl.envs.features import SMALL_BYTE, Numbers, OneHot, Reader, SmallBytes, Words
-from agrl.envs.inspection import Env
-from agrl.envs.spaces import Description, describe, image_axes, leaves, part_at
+from agrl.envs.inspection import MASK_KEY, Env
+from agrl.envs.spaces import Description, Path, describe, image_axes, leaves, part_at
 from agrl.errors import InputError
 
 _SMALLEST_FLAT_GRID, _LARGEST_ONE_HOT = 16, 1_024  # in bytes
+
+
+class Reading(Record):
+    """How one part of an observation becomes numbers."""
+
+    kind: Literal["numbers", "one_hot", "small_bytes", "words", "ordered_words"]
+    scale: float = 1.0  # of numbers
+    counts: tuple[int, ...] = ()  # of the categories in each channel of a one-hot Box
 
 
 class Layout(Record):
@@ -23,35 +30,37 @@ class Layout(Record):
 
     space: Description
     dtype: Literal["uint8", "float32"]
+    readings: tuple[Reading, ...]  # one for each leaf of the space
     axes: tuple[int, ...] | None = None  # of an image, height and width first
     stacked: bool = False  # the first axis is Atari's last screens, of which one is new
     crop: int | None = None
-    # For each leaf of the space that is a grid of categories: how many each channel has, if known.
-    categories: dict[int, tuple[int, ...]] = {}  # noqa: RUF012
     bounds: tuple[Any, Any] | None = None  # of a Box that goes to a user's torso as it is
+    has_mask: bool = False  # the observation holds the action mask
 
 
-def choose_layout(env: Env, observe: Callable[[], Any], block: int, own_torso: bool) -> Layout:
-    """`observe` gives a first observation. Atari screens are cut to a multiple of `block`."""
+def choose_layout(env: Env, block: int, own_torso: bool, follow_masks: bool = True) -> Layout:
+    """From what the environment declares. Atari screens are cut to a multiple of `block`."""
     space, given = describe(env.observation_space), env.observation_space
     stacked = getattr(env, "stacks_screens", False)
-    is_box = space["kind"] == "box"
-    if own_torso and is_box:
+    if own_torso and space["kind"] == "box":
         bounds = (
             (_brief(given.low), _brief(given.high)) if isinstance(given, spaces.Box) else (0, 1)
         )
-        return Layout(space=space, dtype=_dtype(space), stacked=stacked, bounds=bounds)
-    if stacked:
-        crop = space["shape"][-1] // block * block
-        return Layout(space=space, dtype="uint8", stacked=True, crop=crop)
-
-    categories = _category_grids(env, space, cache(observe))
-    only_flags = all(
-        leaf["kind"] != "box" or (index in categories and not _is_large(leaf))
-        for index, (_, leaf) in enumerate(leaves(space))
+        as_it_is = (Reading(kind="numbers"),)
+        return Layout(
+            space=space, dtype=_dtype(space), readings=as_it_is, stacked=stacked, bounds=bounds
+        )
+    readings = tuple(_reading(env, path, leaf) for path, leaf in leaves(space))
+    only_flags = all(reading.kind != "numbers" for reading in readings)
+    return Layout(
+        space=space,
+        dtype="uint8" if only_flags else _dtype(space),
+        readings=readings,
+        axes=None if stacked else image_axes(space),
+        stacked=stacked,
+        crop=space["shape"][-1] // block * block if stacked else None,
+        has_mask=follow_masks and isinstance(given, spaces.Dict) and MASK_KEY in given.spaces,
     )
-    dtype = "uint8" if only_flags else _dtype(space)
-    return Layout(space=space, dtype=dtype, axes=image_axes(space), categories=categories)
 
 
 class Encoder:
@@ -65,8 +74,8 @@ class Encoder:
         self.dtype = np.dtype(layout.dtype)
         self.stack: int = layout.space["shape"][0] if layout.stacked else 1
         self._readers = [
-            (path, _reader(leaf, layout.categories.get(index)))
-            for index, (path, leaf) in enumerate(leaves(layout.space))
+            (path, _reader(leaf, reading))
+            for (path, leaf), reading in zip(leaves(layout.space), layout.readings, strict=True)
         ]
         # A lone Box is stored as it comes, and the network scales it. Parts are scaled here.
         self._is_box = layout.space["kind"] == "box"
@@ -124,51 +133,44 @@ def join_frames(frames: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return cv2.merge([frame.reshape(-1, width) for frame in frames]).reshape(*leading, width, -1)
 
 
-def _category_grids(
-    env: Env, space: Description, observe: Callable[[], Any]
-) -> dict[int, tuple[int, ...]]:
-    """Spaces often say 0 to 255 for a few categories, so only an observation can tell."""
-    known_space, counts = getattr(env, "category_grid", (None, ()))
-    grids = {}
-    for index, (path, leaf) in enumerate(leaves(space)):
-        if leaf.get("dtype") != "uint8" or leaf["high"] <= 1 or hasattr(env.unwrapped, "ale"):
-            continue
-        if part_at(env.observation_space, path) is known_space and not _is_large(leaf):
-            grids[index] = counts
-        elif _looks_like_categories(leaf, part_at(observe(), path)):
-            grids[index] = ()
-    return grids
-
-
-def _looks_like_categories(leaf: Description, first: Any) -> bool:
-    is_flat = len(leaf["shape"]) < 2
-    if is_flat and math.prod(leaf["shape"]) < _SMALLEST_FLAT_GRID:
-        return False
-    if _is_large(leaf) and leaf["high"] < SMALL_BYTE:  # it is scaled well as it is
-        return False
-    # A board may start empty. But a screen may start black, and a row of counters at 0.
-    least = 1 if is_flat or _is_large(leaf) else 0
-    return bool(least <= np.max(first) < SMALL_BYTE)
-
-
-def _is_large(leaf: Description) -> bool:
-    """Too large to be one-hot, which takes twenty times the memory."""
-    return image_axes(leaf) is not None or math.prod(leaf["shape"]) > _LARGEST_ONE_HOT
-
-
-def _reader(leaf: Description, categories: tuple[int, ...] | None) -> Reader:
-    if leaf["kind"] == "mission":
-        return Words()
+def _reading(env: Env, path: Path, leaf: Description) -> Reading:
     if leaf["kind"] != "box":
-        return OneHot(leaf["n"], leaf["start"])
-    shape, is_bytes = tuple(leaf["shape"]), leaf["dtype"] == "uint8"
-    is_image = image_axes(leaf) is not None
-    if categories is None:
-        is_scaled = is_bytes or (is_image and leaf["high"] == 255)
-        return Numbers(shape, is_bytes, 1 / max(leaf["high"], 1) if is_scaled else 1.0)
-    if _is_large(leaf):
-        return Numbers(shape, is_bytes, scale=4 / SMALL_BYTE)
-    return OneHot(np.broadcast_to(categories, shape)) if categories else SmallBytes(shape)
+        return Reading(kind="ordered_words" if leaf["kind"] == "mission" else "one_hot")
+    is_bytes, is_image = leaf["dtype"] == "uint8", image_axes(leaf) is not None
+    size, high = math.prod(leaf["shape"]), leaf["high"]
+    if is_bytes and high > 1:
+        # MiniGrid declares 0 to 255 for a few categories, and its adapter says so.
+        view, counts = getattr(env, "category_grid", (None, ()))
+        are_categories = getattr(env, "bytes_are_categories", False)
+        if is_image or size > _LARGEST_ONE_HOT:  # one-hot would take twenty times the memory
+            return Reading(kind="numbers", scale=4 / SMALL_BYTE if are_categories else 1 / high)
+        if part_at(env.observation_space, path) is view:
+            return Reading(kind="one_hot", counts=counts)
+        if are_categories or _is_board(leaf["shape"], high):
+            return Reading(kind="small_bytes")
+    is_scaled = is_bytes or (is_image and high == 255)
+    return Reading(kind="numbers", scale=1 / max(high, 1) if is_scaled else 1.0)
+
+
+def _is_board(shape: Sequence[int], high: float) -> bool:
+    """Whether a few bytes are cells that hold categories, and no counters or colours."""
+    if len(shape) < 2:
+        return high < SMALL_BYTE and math.prod(shape) >= _SMALLEST_FLAT_GRID
+    return high < 255 or len(shape) == 2 or shape[-1] != 3
+
+
+def _reader(leaf: Description, reading: Reading) -> Reader:
+    shape = tuple(leaf.get("shape", ()))
+    match reading.kind:
+        case "numbers":
+            return Numbers(shape, leaf["dtype"] == "uint8", reading.scale)
+        case "one_hot" if reading.counts:
+            return OneHot(np.broadcast_to(reading.counts, shape))
+        case "one_hot":
+            return OneHot(leaf["n"], leaf["start"])
+        case "small_bytes":
+            return SmallBytes(shape)
+    return Words(ordered=reading.kind == "ordered_words")
 
 
 def _dtype(space: Description) -> Literal["uint8", "float32"]:

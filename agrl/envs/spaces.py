@@ -66,8 +66,9 @@ def image_axes(space: Description) -> tuple[int, ...] | None:
             # Two equal sides make a square. Failing that, channels are fewer than pixels.
             channels_first = first != second and (second == last or first < last)
             axes = (1, 2, 0) if channels_first else (0, 1, 2)
-        case (_, second, _, last):  # stacked colour images
-            axes = (2, 3, 0, 1) if second < last else (1, 2, 0, 3)
+        case (_, _, _, _):  # stacked colour images: the two longest axes that stand together
+            orders = [(1, 2, 0, 3), (2, 3, 0, 1), (0, 1, 2, 3)]
+            axes = max(orders, key=lambda order: shape[order[0]] * shape[order[1]])
         case _:
             return None
     return axes if min(shape[axes[0]], shape[axes[1]]) >= _SMALLEST_IMAGE else None

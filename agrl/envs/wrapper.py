@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from agrl.envs.actions import Macro, Mask
-from agrl.envs.inspection import Env, MaskReader, actions_of, wrappers_of
+from agrl.envs.inspection import Env, MaskReader, actions_of, as_reward, wrappers_of
 from agrl.errors import InputError, check_fraction
 
 
@@ -88,7 +88,7 @@ class MacroActionWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._note_mask(info)
+        self._note_mask(info, observation)
         return observation, self._with_own_mask(info)
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -102,7 +102,7 @@ class MacroActionWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
         if any(wrapper.autoreset for wrapper in self._autoresets):
             # Autoreset spends this call on starting the next episode, and plays nothing.
             observation, _, _, _, info = self.env.step(self._actions.for_env(0))
-            self._note_mask(info)
+            self._note_mask(info, observation)
             return observation, 0.0, False, False, self._summary(info, steps, terminated=False)
 
         gathered: dict[str, Any] = {}
@@ -113,9 +113,9 @@ class MacroActionWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
             observation, reward, terminated, truncated, info = self.env.step(
                 self._actions.for_env(primitive)
             )
-            self._note_mask(info)
+            self._note_mask(info, observation)
             gathered |= info
-            steps.append(self._record(value, float(reward), observation, info))
+            steps.append(self._record(value, as_reward(reward), observation, info))
             if terminated or truncated:
                 break
         total = sum(step.reward for step in steps)
@@ -136,8 +136,8 @@ class MacroActionWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
         }
         return info | {"steps": steps} if self._record_steps else info
 
-    def _note_mask(self, info: dict[str, Any]) -> None:
-        given = self._read_mask(info)
+    def _note_mask(self, info: dict[str, Any], observation: Any) -> None:
+        given = self._read_mask(info, observation)
         self._has_mask |= given is not None
         self._mask = self._actions.mask(given)
 

@@ -1,24 +1,37 @@
 """Where and how torch computes."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from agrl.errors import InputError, is_out_of_memory
 
+log = logging.getLogger("agrl")
+
+CPU = torch.device("cpu")
+
 
 def pick_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """`auto` is CUDA where it works, and otherwise the CPU."""
+    if name == "auto" and not torch.cuda.is_available():
+        return CPU
     try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).item()
+        device = torch.device("cuda" if name == "auto" else name)
+        # A card can be available and hold memory, though this torch has no kernels for it.
+        ones = torch.ones(1, 1, device=device)
+        (ones @ ones).relu().item()
     except (AssertionError, ImportError, RuntimeError) as error:  # which one depends on the backend
         if is_out_of_memory(error):
             raise
-        cause = str(error).splitlines()[0].partition(". ")[0]
+        cause = str(error).partition("\n")[0].partition(". ")[0]
+        if name == "auto":
+            log.warning("Using the CPU, because the GPU does not work with this torch (%s).", cause)
+            return CPU
         raise InputError(f"cannot use the device {name!r} ({cause}); try --device cpu") from None
     return device
 
@@ -36,11 +49,37 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def seeded_torch(seed: int) -> Iterator[None]:
-    """Layers draw from torch's global generator, which the caller gets back as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+def seeded_torch(seed: int, device: torch.device = CPU) -> Iterator[None]:
+    """Layers draw from torch's global generators, which the caller gets back as they were."""
+    before = generator_states(device)
+    torch.default_generator.manual_seed(seed)
+    if _key(device) in before:
+        state = torch.Generator(device).manual_seed(seed).get_state()
+        torch.get_device_module(device).set_rng_state(state, device)
+    try:
         yield
+    finally:
+        set_generator_states(device, before)
+
+
+def generator_states(device: torch.device) -> dict[str, NDArray[Any]]:
+    """Of the CPU's generator, and of the device's if it has its own."""
+    states = {"cpu": torch.get_rng_state().numpy()}
+    if hasattr(module := torch.get_device_module(device), "get_rng_state"):
+        states[_key(device)] = module.get_rng_state(device).numpy()
+    return states
+
+
+def set_generator_states(device: torch.device, states: dict[str, NDArray[Any]]) -> None:
+    """The state of another kind of device is passed over."""
+    if "cpu" in states:
+        torch.set_rng_state(torch.tensor(states["cpu"]))
+    if _key(device) in states:
+        torch.get_device_module(device).set_rng_state(torch.tensor(states[_key(device)]), device)
+
+
+def _key(device: torch.device) -> str:
+    return f"device {device.type}"
 
 
 @contextmanager

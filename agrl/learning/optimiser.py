@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agrl.config.settings import LearningSettings
 from agrl.errors import RunError
-from agrl.learning.device import flushing_denormals
+from agrl.learning.device import flushing_denormals, generator_states, set_generator_states
 from agrl.learning.learners.protocol import Batch, Learner
 from agrl.learning.networks.heads import with_copied_rows
 from agrl.learning.networks.network import Network, get_weights, set_weights
@@ -75,14 +75,13 @@ class Optimiser:
             name: {key: moment.numpy(force=True) for key, moment in state.items()}
             for name, state in self._moments().items()
         }
-        rng = torch.get_rng_state().numpy()  # a user's torso may have dropout
+        rng = generator_states(self._device)  # a user's torso may have dropout
         return {"target": get_weights(self.target), "moments": moments, "rng": rng}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         set_weights(self.target, state["target"])
         self._set_moments(state["moments"])
-        if state["rng"] is not None:
-            torch.set_rng_state(torch.tensor(state["rng"]))
+        set_generator_states(self._device, state["rng"])
 
     def _on_device(self, array: Any) -> Any:
         return None if array is None else torch.from_numpy(array).to(self._device)

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
-from importlib.util import find_spec
 from numbers import Number
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agrl.envs.actions import Actions, as_action
-from agrl.errors import InputError, MissingExtraError
+from agrl.errors import InputError
 from agrl.formats import parse_json, version_of, write_rows
 from agrl.macros.file import check_header, naming
 from grammar.plumbing.encoding import decode
@@ -124,15 +123,11 @@ def _from_episodes(source: Iterable[Any]) -> Recording:
 
 
 def _from_minari(dataset: Any) -> Recording:
-    from gymnasium.spaces import Discrete, MultiDiscrete
+    from agrl.macros.minari import controls_of
 
-    space = getattr(dataset, "action_space", None)
-    if space is not None and not isinstance(space, Discrete | MultiDiscrete):
-        raise InputError(
-            f"the dataset has the action space {space}, and macros need a Discrete or "
-            "MultiDiscrete one; put the actions in bins, and pass lists of those"
-        )
-    return _from_episodes(dataset.iterate_episodes())
+    frame_skip, buttons = controls_of(dataset)
+    episodes = _from_episodes(dataset.iterate_episodes())
+    return episodes._replace(frame_skip=frame_skip, buttons=buttons)
 
 
 def _from_path(path: Path) -> Recording:
@@ -145,11 +140,9 @@ def _from_path(path: Path) -> Recording:
         return _from_file(path)
     for data in (path, path / "data"):
         if (data / "metadata.json").is_file():
-            if find_spec("minari") is None:
-                raise MissingExtraError(f"reading {path} needs Minari: pip install 'minari[hdf5]'")
-            from minari import MinariDataset
+            from agrl.macros.minari import open_dataset
 
-            return _from_minari(MinariDataset(data))
+            return _from_minari(open_dataset(data))
     files = sorted(path.glob(IN_A_RUN.format("*")), key=lambda file: file.parent.name.zfill(10))
     if not files:
         raise InputError(f"{path} is neither a Minari dataset nor a run that has kept episodes")

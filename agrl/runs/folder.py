@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -10,8 +11,10 @@ from typing import Any
 
 import filelock
 
+from agrl.config.functions import is_label
 from agrl.config.plan import Plan
-from agrl.errors import InputError, RunError
+from agrl.envs.making import names_code
+from agrl.errors import InputError, RunError, printable
 from agrl.formats import PARTIAL_SUFFIX, Document, parse_json, write_atomically
 from agrl.macros.recordings import IN_A_RUN
 from agrl.runs.arrays import read_arrays, write_arrays
@@ -48,6 +51,13 @@ class RunFolder:
                 continue
             break
         return cls(path)
+
+    def command(self, verb: str, *flags: str) -> str:
+        """The command line that opens this run, with the code that it names given again."""
+        plan, words = self.read_plan(), ["agrl", verb, str(self.path)]
+        for flag, name in [("--env", plan.env), ("--torso", plan.torso_function or "")]:
+            words += [flag, name] if names_code(name) and not is_label(name) else []
+        return printable(shlex.join([*words, *flags]))
 
     def check_unused(self) -> None:
         # A run that was killed before it wrote its configuration leaves nothing worth keeping.

@@ -35,6 +35,17 @@ def read_metrics(path: Path) -> list[Event]:
     return events
 
 
+def success_rates(events: list[Event]) -> dict[int, float]:
+    """For each evaluation's step, or nothing if the environment never spoke of success.
+
+    Some speak of it only when an episode terminates, so one that says nothing has failed.
+    """
+    if not any("success" in event or "success_rate" in event for event in events):
+        return {}
+    evaluations = (event for event in events if event["event"] == "evaluation")
+    return {event["step"]: event.get("success_rate", 0.0) for event in evaluations}
+
+
 class Metrics:
     """Writes in the caller's thread, so that a full disk is an error and not a silent loss."""
 

@@ -114,9 +114,9 @@ class Origin(Record):
     finished: bool
 
 
-CONFIG = Format(Plan, (upgrades.config_to_2,))
-MODEL = Format(Model, (upgrades.model_to_2,))
-CHECKPOINT = Format(CheckpointState, (upgrades.checkpoint_to_2,))
-SEGMENT = Format(Segment, (upgrades.segment_to_2,))
+CONFIG = Format(Plan, (upgrades.config_to_2, upgrades.config_to_3))
+MODEL = Format(Model, (upgrades.model_to_2, upgrades.model_to_3))
+CHECKPOINT = Format(CheckpointState, (upgrades.checkpoint_to_2, upgrades.checkpoint_to_3))
+SEGMENT = Format(Segment, (upgrades.segment_to_2, upgrades.segment_to_3))
 RESULT = Format(Result)
 ORIGIN = Format(Origin)

@@ -16,20 +16,20 @@ from agrl.formats import Document, reading
 from agrl.runs import findings
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
-from agrl.runs.metrics import VERSION, Event, Metrics, read_metrics
+from agrl.runs.metrics import VERSION, Event, Metrics, read_metrics, success_rates
 from agrl.runs.records import Interface, Model
 from agrl.runs.signals import Stopped, StopRequest, deferred_signals
-from agrl.training.evaluation import Watcher
+from agrl.training.evaluation import Progress, Watcher, describe_score
 from agrl.training.trainer import Trainer
 
 log = logging.getLogger("agrl")
 
-Evaluate = Callable[[int, Watcher], Document]  # scores the agent on this many episodes
+Evaluate = Callable[[int, Watcher, Progress | None], Document]  # given the number of episodes
 
 
 class Listeners(NamedTuple):
     callback: Callable[[Event], object] | None = None
-    progress: Callable[[int, int], None] | None = None  # given the steps taken and the budget
+    progress: Progress | None = None
 
 
 class Runner:
@@ -68,8 +68,8 @@ class Runner:
                 return self._finish(metrics, stop)
             except Stopped:
                 self._save(metrics)
-                step, path = self._trainer.step, self._folder.path
-                log.warning("Saved at step %d. Go on with: agrl resume %s", step, path)
+                step, command = self._trainer.step, self._folder.command("resume")
+                log.warning("Saved at step %d. Go on with: %s", step, command)
                 raise stop.as_exception() from None
 
     def score_again(self) -> Document:
@@ -97,7 +97,7 @@ class Runner:
         if trainer.step % run.checkpoint_every == 0 or trainer.step == run.steps:
             self._save(metrics)
         if self._listeners.progress is not None:
-            self._listeners.progress(trainer.step, run.steps)
+            self._listeners.progress("Training", trainer.step, run.steps)
 
     def _advance(self) -> Iterator[Event]:
         trainer, episode = self._trainer, self._trainer.episode
@@ -112,6 +112,7 @@ class Runner:
                 "step": step,
                 "score": episode.score,
                 "length": episode.length,
+                **({} if episode.success is None else {"success": episode.success}),
             }
         if means := trainer.learning.take_metrics(step):
             yield {"event": "learning", "step": step, **means}
@@ -119,24 +120,26 @@ class Runner:
     def _finish(self, metrics: Metrics, stop: StopRequest, write_model: bool = True) -> Document:
         scores = self._score(self._plan.settings.evaluation.eval_episodes, metrics, stop)
         metrics.sync()
-        if "success_rate" in scores:
-            events = read_metrics(self._folder.metrics)
-            rates = [event["success_rate"] for event in events if "success_rate" in event]
+        if rates := list(success_rates(read_metrics(self._folder.metrics)).values()):
             with reading(self._folder.metrics):
-                scores["mean_success_rate"] = fmean(rates)
+                scores |= {"success_rate": rates[-1], "mean_success_rate": fmean(rates)}
         if write_model:
             self._write_model()
-        self._folder.write_result(self._plan.identity() | {"cpu_seconds": self._cpu()} | scores)
+        # Nothing opens a run that has a result again, so the checkpoint goes first. After a kill
+        # between the two, the model is scored again.
         self._checkpoint.delete()
+        self._folder.write_result(self._plan.identity() | {"cpu_seconds": self._cpu()} | scores)
         return self._folder.read_result()
 
     def _score(self, n_episodes: int, metrics: Metrics, stop: StopRequest) -> Document:
         step = self._trainer.step
-        scores = self._evaluate(n_episodes, lambda episode, turn: stop.check())
+        scores = self._evaluate(
+            n_episodes, lambda episode, turn: stop.check(), self._listeners.progress
+        )
         event = {"event": "evaluation", "step": step} | scores
         del event["moves"]
         metrics.write(event)
-        log.info("Step %d: a mean score of %g over %d episodes.", step, scores["score"], n_episodes)
+        log.info("Step %d: %s.", step, describe_score(scores))
         self._call_back([event], stop)
         return scores
 
@@ -194,7 +197,12 @@ class Runner:
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
+            kept = "There is no checkpoint yet, so the run will start over"
+            if self._checkpoint.exists():
+                kept = "The last checkpoint is whole"
+            elif self._folder.model.exists():
+                kept = "The model is whole"
             raise RunError(
-                f"cannot write to {path}: {error.strerror}. The last checkpoint is whole; "
-                f"make room, then go on with: agrl resume {path}"
+                f"cannot write to {path}: {error.strerror}. {kept}; "
+                f"make room, then go on with: {self._folder.command('resume')}"
             ) from error

@@ -1,11 +1,12 @@
 """From each version of a stored format to the next, so that an old run plays as it always did."""
 
 import logging
+import math
 from typing import Any
 
 from agrl.config.overrides import RETIRED
 from agrl.config.settings import GROUP_OF
-from agrl.envs.spaces import Description, image_axes
+from agrl.envs.spaces import Description, image_axes, leaves
 from agrl.formats import Document
 
 log = logging.getLogger("agrl")
@@ -70,11 +71,84 @@ def segment_to_2(old: Document) -> Document:
 
 def layout_of_version_1(space: Description, stacked: bool, crop: int | None) -> dict[str, Any]:
     """It knew no categories, and took the shorter of an image's outer axes for its channels."""
-    axes = None if stacked else image_axes(space)
+    axes = None if stacked else _image_axes_before_3(space)
     if axes is not None and len(axes) == 3:
         axes = (1, 2, 0) if space["shape"][0] < space["shape"][2] else (0, 1, 2)
     dtype = "uint8" if space.get("dtype") == "uint8" else "float32"
     return {"space": space, "dtype": dtype, "axes": axes, "stacked": stacked, "crop": crop}
+
+
+def config_to_3(old: Document) -> Document:
+    """Balanced replay switched priorities off. New settings default to the old behaviour."""
+    replay = old["settings"].get("replay", {})
+    if replay.get("balanced_replay", True):
+        replay = replay | {"priority_exponent": 0.0}
+    return old | {"settings": old["settings"] | {"replay": replay}}
+
+
+def model_to_3(old: Document) -> Document:
+    return old | {
+        "interface": _interface_to_3(old["interface"]),
+        "agent": _agent_to_3(old["agent"]),
+    }
+
+
+def checkpoint_to_3(old: Document) -> Document:
+    trainer, learning = old["trainer"], old["trainer"]["learning"]
+    rng = learning["optimiser"]["rng"]
+    learning = learning | {
+        "optimiser": learning["optimiser"] | {"rng": {} if rng is None else {"cpu": rng}},
+        "replay": learning["replay"] | {"reward_size": {"sums": [0, 0, 0.0]}},
+    }
+    trainer = trainer | {
+        "agent": _agent_to_3(trainer["agent"]),
+        "learning": learning,
+        "policy": trainer["policy"] | {"is_random": False},
+    }
+    interface = old["interface"] and _interface_to_3(old["interface"])
+    return old | {"interface": interface, "trainer": trainer}
+
+
+def segment_to_3(old: Document) -> Document:
+    return old | {"columns": old["columns"] | {"is_random": False}}
+
+
+def layout_to_3(old: Document) -> Document:
+    """It listed the grids of categories, and left all else to the reader's rules of the time."""
+    layout = dict(old)
+    categories = {int(index): counts for index, counts in layout.pop("categories", {}).items()}
+    parts = enumerate(leaf for _, leaf in leaves(old["space"]))
+    return layout | {"readings": [_reading(leaf, categories.get(index)) for index, leaf in parts]}
+
+
+def _agent_to_3(old: Document) -> Document:
+    ship = old["abandon_ship"]
+    return old | {"abandon_ship": ship and ship | {"value_size": 0.0}}
+
+
+def _interface_to_3(old: Document) -> Document:
+    return old | {"layout": layout_to_3(old["layout"])}
+
+
+def _reading(leaf: Description, counts: list[int] | None) -> Document:
+    if leaf["kind"] != "box":
+        return {"kind": "words" if leaf["kind"] == "mission" else "one_hot"}
+    is_image = _image_axes_before_3(leaf) is not None
+    if counts is None:
+        is_scaled = leaf["dtype"] == "uint8" or (is_image and leaf["high"] == 255)
+        return {"kind": "numbers", "scale": 1 / max(leaf["high"], 1) if is_scaled else 1.0}
+    if is_image or math.prod(leaf["shape"]) > 1_024:
+        return {"kind": "numbers", "scale": 0.25}
+    return {"kind": "one_hot", "counts": counts} if counts else {"kind": "small_bytes"}
+
+
+def _image_axes_before_3(space: Description) -> tuple[int, ...] | None:
+    """Frames could not be stacked last."""
+    match shape := space.get("shape", ()):
+        case (_, second, _, last):
+            axes = (2, 3, 0, 1) if second < last else (1, 2, 0, 3)
+            return axes if min(shape[axes[0]], shape[axes[1]]) >= 16 else None
+    return image_axes(space)
 
 
 def _agent_to_2(old: Document) -> Document:

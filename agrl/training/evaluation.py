@@ -1,51 +1,96 @@
 """Scoring an agent on whole episodes."""
 
+import logging
+import math
+import statistics
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from agrl.config.settings import EvaluationSettings
 from agrl.envs.episode import Episode
-from agrl.envs.inspection import stated_frame_limit
+from agrl.envs.inspection import Env, atari_protocol, stated_frame_limit
 from agrl.training.agent import Agent
 from agrl.training.policy import Exploration, Policy, Turn
 
+log = logging.getLogger("agrl")
+
 Watcher = Callable[[Episode, Turn], None]  # called after every step
+Progress = Callable[[str, int, int], None]  # given the activity, how much is done, and of what
+
+_MOST_STEPS, _LEAST_STEPS = 27_000, 1_000  # the most is Atari's half hour of play
+
+
+class Protocol(NamedTuple):
+    episodes: int
+    epsilon: float
+    max_steps: int
+
+
+def step_limit(env: Env, budget: int) -> int:
+    """Without a time limit a poor policy may never finish, and scoring must not dwarf training."""
+    if stated_frame_limit(env) is not None:
+        return _MOST_STEPS
+    return min(max(budget // 10, _LEAST_STEPS), _MOST_STEPS)
 
 
 def evaluate(
     agent: Agent,
     policy: Policy,
     episode: Episode,
-    n_episodes: int,
-    settings: EvaluationSettings,
-    watch: Watcher,
+    protocol: Protocol,
+    watch: Watcher | None,
+    progress: Progress | None,
 ) -> dict[str, Any]:
     """The scores of result.json."""
-    exploration, usage = Exploration(settings.eval_epsilon), _Usage(agent)
-    scores, successes, cut_off_at = [], [], []
-    for _ in range(n_episodes):
+    exploration, usage = Exploration(protocol.epsilon), _Usage(agent)
+    scores, successes, cut_off_at, unfinished = [], [], [], 0
+    for done in range(protocol.episodes):
+        if progress is not None:
+            progress("Evaluating", done, protocol.episodes)
         episode.reset()
         policy.end_move()
-        while not episode.over and episode.length < settings.eval_max_steps:
+        while not episode.over and episode.length < protocol.max_steps:
             turn, _ = policy.play_step(episode, exploration)
             usage.count(turn)
-            watch(episode, turn)
+            if watch is not None:
+                watch(episode, turn)
         scores.append(episode.score)
         successes.append(episode.success)
+        unfinished += not episode.over
         if not episode.terminated:
             cut_off_at.append(episode.length)
 
+    if unfinished:
+        log.warning(
+            f"{unfinished} of {len(scores)} evaluation episodes were cut off at "
+            f"{protocol.max_steps:,} steps, with the score so far. eval_max_steps sets that limit."
+        )
     says_success = any(success is not None for success in successes)
     return {
-        "score": sum(scores) / n_episodes,
+        "score": sum(scores) / len(scores),
         "scores": scores,
-        **({"success_rate": successes.count(True) / n_episodes} if says_success else {}),
-        "max_frames": _max_frames(agent, episode, settings.eval_max_steps, cut_off_at),
+        "score_std": statistics.stdev(scores) if len(scores) > 1 else None,
+        **({"success_rate": successes.count(True) / len(scores)} if says_success else {}),
+        "protocol": {"epsilon": protocol.epsilon, **atari_protocol(episode.env)},
+        "max_frames": _max_frames(agent, episode, protocol.max_steps, cut_off_at),
         "capped_episodes": len(cut_off_at),
         **usage.summary(),
     }
+
+
+def describe_score(result: dict[str, Any]) -> str:
+    """The mean with its spread."""
+    scores = result["scores"]
+    mean, spread = result["score"], statistics.stdev(scores) if len(scores) > 1 else 0.0
+    size = max(abs(mean), spread)
+    decimals = 1 if size >= 10 or not size else 2 - math.floor(math.log10(size))
+    if len(scores) == 1:
+        return f"{mean:,.{decimals}f} in 1 episode"
+    return (
+        f"{mean:,.{decimals}f} ± {spread:,.{decimals}f}, "
+        f"the mean and standard deviation of {len(scores)} episodes"
+    )
 
 
 def _max_frames(

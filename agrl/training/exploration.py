@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from agrl.config.settings import ExplorationSettings
 from agrl.envs.actions import Macro
 from agrl.macros.demonstrations import move_counts
@@ -36,6 +38,9 @@ class ExplorationSchedule:
         if self._rewards < settings.epsilon_decay_rewards:
             left = max(left, 1 - self._rewards / settings.epsilon_decay_rewards)
         epsilon = settings.epsilon_final + (1 - settings.epsilon_final) * left
+        if settings.epsilon_of == "steps":
+            # A random move takes several steps, so fewer of them make up the same share.
+            epsilon /= epsilon + (1 - epsilon) * self._random_move_length
         return Exploration(epsilon, settings.exploration_bonus, True, self._weights)
 
     def is_all_random(self, step: int) -> bool:
@@ -48,6 +53,10 @@ class ExplorationSchedule:
         """With demonstrations, a move's weight is their uses of it, plus 1 so that none is 0."""
         self._moves += map(tuple, moves)
         self._weights = 1 + move_counts(self._demos, self._moves) if self._demos else None
+        lengths = np.array([len(move) for move in self._moves], int)
+        odds = np.where(lengths > 1, self._settings.exploration_bonus, 1.0)
+        odds = odds if self._weights is None else self._weights
+        self._random_move_length = float(odds @ lengths / odds.sum()) if len(odds) else 1.0
 
     def try_new_macros(self, step: int) -> None:
         self._random_until = max(self._random_until, step + self._settings.random_steps_after_round)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from agrl.envs.actions import Mask
 from agrl.envs.episode import Episode, Outcome
 from agrl.learning.networks.network import Outputs
-from agrl.training.abandon_ship import regret
 from agrl.training.agent import Agent
 
 
@@ -27,6 +26,7 @@ class Turn(NamedTuple):
     move: int
     offset: int
     abandoned: int | None  # the macro that was left for this move
+    is_random: bool = False
 
 
 class Policy:
@@ -44,7 +44,7 @@ class Policy:
         self._abandon_share = abandon_share
         self._move: int | None = None
         self._offset = 0
-        self._is_unwatched = False
+        self._is_random = self._is_unwatched = False
 
     def play_step(self, episode: Episode, exploration: Exploration) -> tuple[Turn, Outcome]:
         turn = self.next_turn(episode.state, episode.mask, exploration)
@@ -66,7 +66,8 @@ class Policy:
                 abandoned, self._move = self._move, None
         if self._move is None:
             self._move, self._offset = self._pick_move(outputs, mask, exploration), 0
-        turn = Turn(moves[self._move][self._offset], self._move, self._offset, abandoned)
+        primitive = moves[self._move][self._offset]
+        turn = Turn(primitive, self._move, self._offset, abandoned, self._is_random)
         self._offset += 1
         if self._offset == len(moves[self._move]):
             self._move = None
@@ -78,16 +79,19 @@ class Policy:
     def state_dict(self) -> dict[str, Any]:
         return {
             "move": [self._move, self._offset, self._is_unwatched],
+            "is_random": self._is_random,
             "rng": self._rng.bit_generator.state,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._move, self._offset, self._is_unwatched = state["move"]
+        self._is_random = state["is_random"]
         self._rng.bit_generator.state = state["rng"]
 
     def _pick_move(self, outputs: Outputs, mask: Mask | None, exploration: Exploration) -> int:
         allowed = None if mask is None else mask[self._agent.action_set.first_primitives]
         is_random, share = self._rng.random() < exploration.epsilon, self._abandon_share
+        self._is_random = is_random
         self._is_unwatched = is_random or (share < 1 and self._rng.random() >= share)
         if is_random and exploration.weights is not None:
             weights = exploration.weights if allowed is None else exploration.weights * allowed
@@ -114,12 +118,10 @@ class Policy:
             return False
         with torch.inference_mode():
             values = agent.learner.values(outputs).numpy(force=True)[0]
-        value = regret(_without_forbidden(values[: agent.action_set.n_primitives], mask), primitive)
-        verdict = value > ship.threshold
-        if self._learning:
-            ship.record(value)
-        return verdict
+        values = _without_forbidden(values[: agent.action_set.n_primitives], mask)
+        return ship.judge(values, primitive, self._learning)
 
 
 def _without_forbidden(values: NDArray[Any], allowed: Mask | None) -> NDArray[Any]:
-    return values if allowed is None else np.where(allowed, values, -np.inf)
+    """`allowed` may go on past `values`, to macros that have none."""
+    return values if allowed is None else np.where(allowed[: len(values)], values, -np.inf)

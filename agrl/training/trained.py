@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from agrl.envs.actions import Macro
-from agrl.envs.inspection import Env
+from agrl.envs.inspection import MASK_KEY, Env
 from agrl.envs.normalisers import set_observation_statistics
-from agrl.errors import InputError, check_count
+from agrl.errors import InputError, check_count, check_fraction
 from agrl.training.agent import Agent
 from agrl.training.policy import Exploration, Policy
 
@@ -27,12 +27,14 @@ class TrainedPolicy:
         self._policy.end_move()
 
     def __call__(self, observation: Any, mask: Any = None) -> Any:
-        """`mask` is the environment's action mask for this observation, if it has one."""
-        actions = self._agent.actions
+        """`mask` is the environment's action mask, if it has one outside the observation."""
+        actions, encoder = self._agent.actions, self._agent.encoder
+        state = encoder.state(observation)
+        if mask is None and encoder.layout.has_mask:
+            mask = observation[MASK_KEY]
         allowed = actions.mask(mask)
         if allowed is not None and not allowed.any():
             raise InputError("the action mask allows nothing")
-        state = self._agent.encoder.state(observation)
         return actions.for_env(self._policy.next_turn(state, allowed, self._exploration).primitive)
 
 
@@ -51,14 +53,19 @@ class TrainedAgent:
         outputs = self._agent.look(self._agent.encoder.state(observation))
         return int(self._agent.learner.preferences(outputs, None).argmax())
 
-    def policy(self, seed: int = 0, *, env: Env | None = None) -> TrainedPolicy:
-        """A policy that plays as evaluation does, with its macros, Abandon Ship and epsilon.
+    def policy(
+        self, seed: int = 0, epsilon: float | None = None, *, env: Env | None = None
+    ) -> TrainedPolicy:
+        """A policy that plays as evaluation does, with its macros and Abandon Ship.
 
         Args:
-            seed: Decides its few random actions, as the `seed` of `evaluate` does.
+            seed: Decides any random actions, as the `seed` of `evaluate` does.
+            epsilon: The chance of a random action. By default the run's `eval_epsilon`, which is
+                0 outside Atari.
             env: The environment to be played, if it has a `NormalizeObservation` wrapper. That
                 wrapper is given the statistics of training, and frozen.
         """
+        epsilon = self._epsilon if epsilon is None else check_fraction("epsilon", epsilon)
         if env is not None:
             set_observation_statistics(env, self._agent.observation_statistics, frozen=True)
         elif self._agent.observation_statistics:
@@ -67,4 +74,4 @@ class TrainedAgent:
                 "your environment normalises with the same statistics."
             )
         policy = self._new_policy(check_count("seed", seed, least=0))
-        return TrainedPolicy(self._agent, policy, self._epsilon)
+        return TrainedPolicy(self._agent, policy, epsilon)

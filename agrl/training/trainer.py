@@ -64,7 +64,9 @@ class Trainer:
         self.step += 1
         self.exploration.note_reward(reward)
         # Replay applies Hindsight Action Replay to the steps that it is given.
-        replay.add(turn.move, turn.offset, reward, terminal, episode.state, episode.mask)
+        replay.add(
+            turn.move, turn.offset, reward, terminal, episode.state, episode.mask, turn.is_random
+        )
         greedy.record(self.step, self.agent.actions.values[turn.primitive], episode.score)
         self.learning.learn(self.step)
 

@@ -4,15 +4,19 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import gymnasium as gym
+import minari
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from minari.data_collector import EpisodeBuffer
 from rl.toys import Stop, events_of, outcome, short_command, short_config, stop_after, trainer_for
 
 import agrl
 import grammar
 from agrl.cli import main
+from agrl.errors import AgrlError
 from agrl.macros.demonstrations import move_counts
 from agrl.planning import resolve
 
@@ -167,3 +171,55 @@ def test_the_example_writes_solutions_that_have_macros(tmp_path, monkeypatch):
     pickup = 3
     assert [episode[-1] for episode in episodes] == [pickup] * 100
     assert len(agrl.discover(episodes)) >= 16
+
+
+@pytest.fixture
+def dataset(tmp_path, monkeypatch):
+    """The folder of a Minari dataset of Pong, played with these arguments."""
+
+    def record(actions, **arguments):
+        monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+        env, count = gym.make("ale_py:ALE/Pong-v5", obs_type="ram", **arguments), len(actions)
+        episode = EpisodeBuffer(
+            observations=np.zeros((count + 1, 128), np.uint8),
+            actions=actions,
+            rewards=[0.0] * count,
+            terminations=[False] * count,
+            truncations=[False] * count,
+        )
+        minari.create_dataset_from_buffers("pong-v0", [episode], env=env)
+        return tmp_path / "pong-v0"
+
+    return record
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:minari")
+@pytest.mark.parametrize(
+    ("actions", "arguments"),
+    [
+        ([2, 3], {}),
+        ([2] * 4 + [3] * 4, {"frameskip": 1}),
+        ([3, 4], {"full_action_space": True}),  # RIGHT and LEFT
+    ],
+)
+def test_a_minari_dataset_is_converted_to_the_runs_controls(actions, arguments, dataset):
+    assert demos_for("Pong", dataset(actions, **arguments)) == ((2, 3),)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:minari")
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"data_format": "arrow"}, r"pip install 'minari\[arrow\]'"),
+        ({"minari_version": "99.0.0"}, r"Minari cannot read.*99\.0\.0"),
+    ],
+)
+def test_a_minari_dataset_that_cannot_be_opened_names_the_cause(
+    change, message, dataset, monkeypatch
+):
+    path = dataset([2, 3]) / "data" / "metadata.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.delitem(sys.modules, "minari.dataset._storages.arrow_storage", raising=False)
+    with pytest.raises(AgrlError, match=message):
+        demos_for("Pong", path.parents[1])

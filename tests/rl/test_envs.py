@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import permutations
 
 import ale_py
 import cv2
@@ -21,7 +22,7 @@ from agrl.planning import resolve
 
 
 def encoder_for(env):
-    return Encoder(choose_layout(env, lambda: env.reset(seed=0)[0], block=25, own_torso=False))
+    return Encoder(choose_layout(env, block=25, own_torso=False))
 
 
 def solution(disks, source=0, target=2):
@@ -179,11 +180,38 @@ def test_every_byte_of_a_category_grid_has_a_code_of_its_own():
     assert len(states) == 256
 
 
-@pytest.mark.parametrize(("largest", "scale"), [(0, 1 / 255), (9, 0.25), (200, 1 / 255)])
-def test_a_large_grid_of_small_numbers_is_not_dimmed_like_pixels(largest, scale):
-    env = Noise(gym.spaces.Box(0, 255, (19, 19, 3), np.uint8))
-    env.reset = lambda seed: (np.full((19, 19, 3), largest, np.uint8), {})
-    assert encoder_for(env).scale == scale
+@pytest.mark.parametrize(
+    ("shape", "high", "state_shape", "scale"),
+    [
+        ((19, 19, 3), 255, (19, 19, 3), 1 / 255),
+        ((19, 19, 3), 10, (19, 19, 3), 1 / 10),
+        ((8, 8, 3), 255, (192,), 1 / 255),
+        ((8, 8, 3), 10, (192 * 20,), 1),
+        ((147,), 10, (147 * 20,), 1),
+        ((147,), 255, (147,), 1 / 255),
+        ((3,), 10, (3,), 1 / 10),
+    ],
+)
+def test_bytes_are_read_by_their_declared_bounds_and_no_frame(shape, high, state_shape, scale):
+    env = Noise(gym.spaces.Box(0, high, shape, np.uint8))
+    env.reset = lambda seed: (np.full(shape, 9, np.uint8), {})
+    encoder = encoder_for(env)
+    assert (encoder.state_shape, encoder.scale) == (state_shape, scale)
+
+
+@pytest.mark.parametrize("shape", [(40, 30, 3, 3), (40, 30, 4, 1), (4, 40, 30, 3), (4, 3, 40, 30)])
+def test_stacked_frames_are_an_image_wherever_the_stack_is(shape):
+    state_shape = encoder_for(Noise(gym.spaces.Box(0, 1, shape))).state_shape
+    assert state_shape == (40, 30, np.prod(shape) // 1200)
+
+
+def test_missions_that_differ_only_in_order_have_different_features():
+    env = make_env("BabyAI-OpenTwoDoors-v0", {}, AtariSettings())
+    encoder, observation = encoder_for(env), env.reset(seed=0)[0]
+    mission = "open the {} door after you open the {} door"
+    pairs = permutations(["red", "green", "blue", "purple", "yellow", "grey"], 2)
+    states = [encoder.state(observation | {"mission": mission.format(*pair)}) for pair in pairs]
+    assert len({state.tobytes() for state in states}) == 30
 
 
 @pytest.mark.parametrize("name", ["Discrete", "Nested", "Binary"])
@@ -201,17 +229,6 @@ agrl.train(agrl.Config("CartPole-v1", steps=5, eval_episodes=1, out={str(tmp_pat
 print(sorted({{"ale_py", "cv2", "minigrid"}} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
-
-
-@pytest.mark.parametrize(
-    ("size", "first", "state_size", "scale"),
-    [(147, 9, 147 * 20, 1), (2835, 9, 2835, 0.25), (147, 0, 147, 1 / 255), (3, 9, 3, 1 / 255)],
-)
-def test_a_flattened_grid_is_told_from_a_few_counters(size, first, state_size, scale):
-    env = Noise(gym.spaces.Box(0, 255, (size,), np.uint8))
-    env.reset = lambda seed: (np.full(size, first, np.uint8), {})
-    encoder = encoder_for(env)
-    assert (encoder.state_shape, encoder.scale) == ((state_size,), scale)
 
 
 def test_without_max_pooling_a_screen_is_the_last_frame():

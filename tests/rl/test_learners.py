@@ -53,6 +53,14 @@ def test_soft_value_is_an_exact_expectation():
     assert soft_value(log_policy, values, 1.0).item() == pytest.approx(0.9 + 0.325083)
 
 
+@pytest.mark.parametrize(("pays", "bonus"), [(False, 0), (True, 0.5 * math.log(20))])
+def test_more_moves_raise_sacs_target_only_if_entropy_is_a_reward(pays, bonus):
+    flat = dict.fromkeys(["critic1", "critic2", "actor"], [0.0] * 20)
+    network = table(now=flat, next=flat)
+    terms = sac(temperature=1.0, entropy_reward=pays).loss(network, network, BATCH)
+    assert -terms["errors"].item() == pytest.approx(1 + bonus)
+
+
 def test_double_q_takes_the_online_choice_at_the_target_value():
     assert double_q_value(torch.tensor([[0.0, 1.0]]), torch.tensor([[9.0, 4.0]])).item() == 4
 
@@ -166,6 +174,8 @@ def test_a_learner_reaches_the_known_values(agent, macros):
         "learning_rate": 3e-3,
         "hidden_units": 32,
         "temperature": 0.001,
+        "choose_macros": True,
+        "scale_rewards": False,
     }
     config = agrl.Config("rl.toys:Chain-v0", agent=agent, macros=macros, overrides=overrides)
     with trainer_for(config) as trainer:
@@ -251,7 +261,7 @@ def test_adams_moments_can_start_again_when_macros_arrive(kept):
 
 
 def test_the_actor_does_not_train_a_shared_torso():
-    with trainer_for(short_config()) as trainer:
+    with trainer_for(short_config(overrides={"learned_actor": True})) as trainer:
         network = trainer.agent.network
     network(torch.ones(1, 2))["actor"].sum().backward()
     assert network.heads["actor"].hidden.weight.grad is not None

@@ -25,6 +25,7 @@ from torch import nn
 
 import agrl
 from agrl.cli import main
+from agrl.errors import AgrlError
 
 AGENTS = ["ddqn", "sac"]
 LEARNS_QUICKLY = {"gamma": 0, "update_every": 1, "learning_rate": 0.01, "eval_epsilon": 0}
@@ -117,8 +118,9 @@ def test_functions_with_import_paths_are_recorded_and_work_on_the_command_line(t
     assert (result["env"], result["variant"].split()[-1]) == (env, f"torso={torso}")
     assert outcome(tmp_path / "a") == outcome(tmp_path / "b")
     capsys.readouterr()
-    assert main(["evaluate", str(tmp_path / "b"), "--json"]) == 0
-    assert json.loads(capsys.readouterr().out) == agrl.evaluate(tmp_path / "b")
+    assert main(["evaluate", str(tmp_path / "b"), "--env", env, "--torso", torso, "--json"]) == 0
+    scores = agrl.evaluate(tmp_path / "b", env=Gates, torso=linear_torso)
+    assert json.loads(capsys.readouterr().out) == scores
     with pytest.raises(ValueError, match="pass that function again"):
         agrl.load(tmp_path / "b")
 
@@ -219,6 +221,25 @@ def test_init_says_what_does_not_fit(fields, message, unbroken, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_a_mask_in_the_observation_is_followed_in_training_and_play(tmp_path):
+    result = agrl.train(short_config("GatesInView-v0", out=tmp_path))  # an illegal action fails it
+    assert result["n_macros"] > 0
+    assert len(play(agrl.load(tmp_path).policy(epsilon=0.5), gym.make("GatesInView-v0"), [0])) == 1
+
+
+@pytest.mark.parametrize("wrap", [lambda r: np.array([r]), lambda r: [[r]], torch.tensor])
+def test_a_reward_in_an_array_is_read(wrap, tmp_path):
+    env = lambda: wrappers.TransformReward(Chain(), lambda _: wrap(2.0))  # noqa: E731
+    assert agrl.train(short_config(env, steps=40, out=tmp_path))["score"] == 8
+
+
+@pytest.mark.parametrize("reward", [np.ones(2), None, "much"])
+def test_a_reward_that_is_not_one_number_is_named_with_its_step(reward, tmp_path):
+    env = lambda: wrappers.TransformReward(Chain(), lambda _: reward)  # noqa: E731
+    with pytest.raises(AgrlError, match=r"step 1 .* gave the reward .* must be one number"):
+        agrl.train(short_config(env, out=tmp_path))
+
+
 def test_taxi_is_never_given_an_illegal_action(tmp_path):
     legal = []
 
@@ -316,7 +337,8 @@ def test_the_score_is_the_return_before_rewards_are_scaled(tmp_path):
         )
 
     events = []
-    result = agrl.train(short_config(env, LEARNS_QUICKLY, out=tmp_path), callback=events.append)
+    overrides = LEARNS_QUICKLY | {"epsilon_final": 1, "rounds": 0}
+    result = agrl.train(short_config(env, overrides, out=tmp_path), callback=events.append)
     assert {event["score"] for event in events if event["event"] == "episode"} == {0, 1, 2, 3, 4}
     assert result["score"] >= 1
 
@@ -338,7 +360,10 @@ def test_an_environment_that_draws_from_global_generators_trains_one_way(tmp_pat
     weights = outcome(tmp_path / "never")["weights"]
     assert outcome(tmp_path / "often")["weights"] == weights
     assert stopped_and_resumed(tmp_path / "broken", env=GlobalNoise)["weights"] == weights
-    assert agrl.evaluate(tmp_path / "never")["scores"] == agrl.resume(tmp_path / "never")["scores"]
+    assert (
+        agrl.evaluate(tmp_path / "never", env=GlobalNoise)["scores"]
+        == agrl.resume(tmp_path / "never")["scores"]
+    )
     assert np.random.random() == np.random.RandomState(5).random()  # noqa: NPY002
 
 

@@ -18,7 +18,8 @@ def events_in(folder):
 @pytest.mark.parametrize("name", sorted(path.name for path in PINNED.iterdir()))
 def test_a_run_plays_and_learns_as_it_did(name, tmp_path):
     shutil.copy(PINNED / name / "config.json", tmp_path)
-    assert main(["resume", str(tmp_path)]) == 0
+    env = json.loads((tmp_path / "config.json").read_text())["env"]
+    assert main(["resume", str(tmp_path), "--env", env]) == 0
     for event, pinned in zip(events_in(tmp_path), events_in(PINNED / name), strict=True):
         for key, value in pinned.items():
             # Another processor rounds sums in its own way.

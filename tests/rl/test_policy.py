@@ -13,10 +13,12 @@ STATE = np.zeros(2, np.float32)
 GREEDY = Exploration()
 
 
-def agent_valuing(values, macros=((-1, 0, 1),), **fields):
+def agent_valuing(values, macros=((-1, 0, 1),), limit=None, **fields):
     """A DDQN agent with the same values in every state, and a count of its torso's passes."""
     plain_head = {"dueling": False, "macro_corrections": False}  # so that each bias is a value
-    config = short_config(agent="ddqn", macros=macros, overrides=plain_head, **fields)
+    config = short_config(
+        agent="ddqn", macros=macros, overrides=plain_head | {"abandon_limit": limit}, **fields
+    )
     with trainer_for(config) as trainer:
         agent = trainer.agent
     with torch.no_grad():
@@ -62,6 +64,24 @@ def test_a_bad_step_returns_control_to_the_policy_with_one_pass_a_step():
 def test_nothing_is_abandoned_before_the_statistics_are_warm():
     agent, _ = agent_valuing([-5.0, 0.0, -5.0, 1.0])
     assert [turn.primitive for turn in turns(agent, 3)] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.parametrize(("third", "limit", "left"), [(7, 0.2, 3), (9, 0.2, None), (0, None, None)])
+def test_a_limit_leaves_a_costly_step_however_common_high_regrets_are(scale, third, limit, left):
+    agent, _ = agent_valuing([scale * value for value in (10.0, 10.0, third, 11.0)], limit=limit)
+    for value in (0.0, 1.0, 1.0) * 4:
+        agent.abandon_ship.record(value)
+    assert agent.abandon_ship.threshold > 1
+    assert turns(agent, 3, learning=False)[2].abandoned == left
+
+
+def test_the_limit_is_a_share_of_the_usual_value_and_not_of_this_one():
+    ship = AbandonShip(z=1.0, window=10, warmup=10, limit=0.2)
+    for best in (10.0, -30.0):
+        ship.judge(np.array([best, best]), 0, learning=True)
+    verdicts = [ship.judge(np.array([0.0, -cost]), 1, learning=False) for cost in (3.9, 4.1)]
+    assert verdicts == [False, True]
 
 
 def test_without_abandon_ship_a_macro_costs_one_pass():

@@ -37,7 +37,10 @@ def test_classes(unbroken):
         (agrl.MacroActionWrapper.__init__, "(env, macros, gamma=0.99, record_steps=False)"),
         (agrl.train, "(config, *, callback=None)"),
         (agrl.resume, "(folder, *, env=None, torso=None, callback=None)"),
-        (agrl.evaluate, "(folder, *, env=None, torso=None, episodes=None, seed=None)"),
+        (
+            agrl.evaluate,
+            "(folder, *, env=None, torso=None, episodes=None, seed=None, epsilon=None)",
+        ),
         (agrl.save_macros, "(path, macros)"),
         (agrl.load_macros, "(path)"),
         (agrl.load, "(run_folder, torso=None)"),
@@ -58,8 +61,12 @@ def test_signatures(function, expected):
             "no-balanced-replay no-hindsight no-transfer out preset rounds seed set steps torso "
             "transfer",
         ),
-        (agrl_command, "resume", "device"),
-        (agrl_command, "evaluate", "device episodes eval-episodes json seed video"),
+        (agrl_command, "resume", "device env set torso"),
+        (
+            agrl_command,
+            "evaluate",
+            "device env episodes epsilon eval-episodes json seed set torso video",
+        ),
         (
             agrl_command,
             "sweep",

@@ -20,12 +20,12 @@ BYTES = np.dtype(np.uint8)
 class Tape:
     """Feeds a replay frames that count up, and keeps every step for the slow oracle."""
 
-    def __init__(self, macros, n_primitives=2, **changes):
+    def __init__(self, macros, n_primitives=2, macro_rows=True, **changes):
         defaults = {"gamma": 0.9, "n_step": 1, "batch_size": 600, "balanced_replay": False}
         self.settings = ReplaySettings(**defaults | changes)
         self.action_set = ActionSet(range(n_primitives), macros)
         shapes, rng = Shapes((1, 1, STACK), BYTES, STACK, n_primitives), np.random.default_rng(0)
-        self.replay = Replay(shapes, self.action_set.moves, self.settings, 250, rng)
+        self.replay = Replay(shapes, self.action_set.moves, self.settings, 250, rng, macro_rows)
         self.frames, self.episodes = 0, []
         self.reset()
 
@@ -35,14 +35,16 @@ class Tape:
         self.episodes.append([])
         self.replay.start_episode(np.array([[self.state]], np.uint8))
 
-    def play(self, move, rewards, terminal=False, then_forbid=None):
+    def play(self, move, rewards, terminal=False, then_forbid=None, is_random=False):
         for offset, reward in enumerate(rewards):
             before, self.state = self.state, (*self.state[1:], self.frames)
             self.frames += 1
             dies = terminal and offset == len(rewards) - 1
             forbidden = then_forbid if offset == len(rewards) - 1 else None
             mask = None if forbidden is None else np.arange(2) != forbidden
-            self.replay.add(move, offset, reward, dies, np.array([[self.state]], np.uint8), mask)
+            self.replay.add(
+                move, offset, reward, dies, np.array([[self.state]], np.uint8), mask, is_random
+            )
             primitive = self.action_set.moves[move][offset]
             self.episodes[-1].append(
                 (before, primitive, reward, dies, self.state, move, offset, forbidden)
@@ -183,6 +185,37 @@ def test_rewards_are_clipped_step_by_step(clip, expected):
     assert rows_of(2, tape.rows())[0][2] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("cut", "expected"), [(True, [3, 2, 12]), (False, [15, 14, 12])])
+def test_a_return_can_stop_before_a_random_move(cut, expected):
+    tape = Tape([], gamma=1, n_step=4, cut_returns=cut, clip_rewards=False)
+    for reward, is_random in [(1, False), (2, False), (4, True), (8, False)]:
+        tape.play(0, [reward], is_random=is_random)
+    returns = [row[2] for row in sorted(tape.rows())]
+    assert returns[:3] == expected
+
+
+def test_macros_that_only_explore_give_rows_for_their_primitives_alone():
+    tape = Tape([(0, 1, 0)], macro_rows=False)
+    tape.play(2, [1, 1, 1], then_forbid=1)
+    assert [row[1] for row in sorted(tape.rows())] == [0, 1, 0]
+    assert tape.replay.sample().next_mask.shape == (600, 2)
+
+
+@pytest.mark.parametrize("rewards", [[0] * 99 + [1], [1] * 100, [-1, 0, 20, -10] * 25])
+def test_scaled_rewards_are_the_same_in_any_unit(rewards):
+    def batch(unit):
+        tape = Tape([], scale_rewards=True, clip_rewards=False, return_floor=True)
+        for step, reward in enumerate(rewards):
+            tape.play(0, [unit * reward], terminal=step == 99)
+        tape.rows()
+        drawn = tape.replay.sample()
+        return np.array([drawn.reward, drawn.floor])
+
+    assert 0.5 < np.abs(batch(1)).max() < 5
+    for unit in (0.001, 1000):
+        np.testing.assert_allclose(batch(unit), batch(1), rtol=1e-4, atol=1e-6)
+
+
 def lopsided(**changes):
     tape = Tape([(1, 1), (2, 2, 2)], n_primitives=3, **changes)
     for move in [1, 1, *[0] * 90, 2]:
@@ -239,6 +272,20 @@ def test_replay_favours_the_steps_that_were_most_wrong():
     batch = replay.sample()
     replay.prioritise(np.where(batch.action == 2, 92.0, 1.0).astype(np.float32))
     assert np.mean(replay.sample().action == 2) == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("macros", [[], [(1, 1)]])
+def test_balanced_replay_leaves_priorities_on(macros):
+    tape = Tape(macros, priority_exponent=1.0, balanced_replay=True, batch_size=5000)
+    for move in [0] * 10 + [1] * 2:
+        tape.play(move, [0])
+    tape.reset()
+    is_first = tape.replay.sample().observation[..., -1].ravel() == 0
+    tape.replay.prioritise(np.where(is_first, 9.0, 1.0).astype(np.float32))
+    batch = tape.replay.sample()
+    starts = batch.observation[batch.action == 0, ..., -1]
+    assert np.mean(starts == 0) == pytest.approx(0.5, abs=0.05)
+    assert np.mean(batch.action == 0) == pytest.approx(1 / 3 if macros else 0.9, abs=0.02)
 
 
 @settings(max_examples=60)

@@ -89,6 +89,7 @@ def test_kill_at_every_write(harmed, folder):
         if status == 0:
             break
         assert status == -signal.SIGKILL
+        assert not ((folder / "result.json").exists() and (folder / "checkpoint").exists())
         if not (folder / "config.json").exists():
             assert main(short_command(folder, **small)) == 0
         assert resumed(folder) == expected, f"killed at write {count}"
@@ -107,6 +108,15 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(harm, harmed, folder, unbr
     with caplog.at_level("INFO", "agrl"):
         assert resumed(folder) == outcome(unbroken)
     assert "from step 140" in caplog.text
+
+
+def test_a_disk_that_fills_before_the_first_checkpoint_says_that_there_is_none(
+    harmed, folder, unbroken
+):
+    status, printed = harmed(processes.limit_file_size_at_step, 3_000, 20)
+    assert status == 1
+    assert "There is no checkpoint yet" in printed
+    assert resumed(folder) == outcome(unbroken)
 
 
 def test_a_run_that_is_stopped_again_and_again(harmed, folder, unbroken, tmp_path):
@@ -137,20 +147,21 @@ def test_an_environment_that_does_not_replay_gets_a_new_episode(harmed, folder, 
     "fields",
     [
         {"agent": "ddqn", "hindsight": False},
+        {"overrides": {"choose_macros": False}},
+        {"overrides": {"priority_exponent": 0.5, "balanced_replay": True}},
         {"preset": "paper", "macros": "repeat"},
-        {"env": "rl.toys:ChannelsLast-v0", "preset": "paper", "agent": "ddqn", "macros": "repeat"},
+        {"env": "ChannelsLast-v0", "preset": "paper", "agent": "ddqn", "macros": "repeat"},
         {"env": "ALE/Qbert-v5"},  # with sticky actions
     ],
     ids=str,
 )
 def test_a_checkpoint_holds_the_whole_trainer(fields, tmp_path):
     overrides = {"steps": 260, "eval_max_steps": 30, "eval_every": 0, "log_every": 173}
+    fields = fields | {"overrides": overrides | fields.get("overrides", {})}
     whole, broken = tmp_path / "whole", tmp_path / "broken"
-    agrl.train(short_config(overrides=overrides, out=whole, **fields))
+    agrl.train(short_config(out=whole, **fields))
     with pytest.raises(Stop):
-        agrl.train(
-            short_config(overrides=overrides, out=broken, **fields), callback=stop_after(173)
-        )
+        agrl.train(short_config(out=broken, **fields), callback=stop_after(173))
     assert resumed(broken) == outcome(whole)
 
 
@@ -173,14 +184,19 @@ def test_a_damaged_checkpoint_is_named(name, harmed, folder, capsys):
 
 
 def test_ctrl_c_from_outside(folder):
-    command = [sys.executable, "-m", "agrl", *short_command(folder, steps=10**7)]
+    command = [
+        sys.executable,
+        "-m",
+        "agrl",
+        *short_command(folder, env="rl.toys:Walk-v0", steps=10**7),
+    ]
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         assert any("Round 1" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         printed = process.stderr.read()
     assert process.returncode == 130
-    assert "Saved at step" in printed
+    assert f"Go on with: agrl resume {folder} --env rl.toys:Walk-v0" in printed
     assert "Traceback" not in printed
 
 
@@ -261,6 +277,17 @@ def test_a_damaged_result_is_named(change, finished, capsys):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     assert main(["resume", str(finished)]) == 1
     assert f"{path} is damaged" in capsys.readouterr().err
+
+
+def test_a_failing_device_is_not_blamed_on_the_checkpoint(stopped, unbroken, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("torch.nn.Module.load_state_dict", fail)
+        with pytest.raises(RuntimeError, match=r"^CUDA error"):
+            resume(stopped)
+    assert resumed(stopped) == outcome(unbroken)
 
 
 def test_a_deleted_result_is_scored_again_and_the_model_kept(finished, unbroken):

@@ -7,9 +7,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from chance_tasks import Tightrope
 from rl.toys import CHAIN_LENGTH, Chain, Noise
 from stable_baselines3 import DQN
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import agrl
 from agrl.learning.device import using_threads
@@ -43,10 +44,12 @@ def rows_after(env, moves):
     return sorted(zip(*(column.ravel().tolist() for column in columns), strict=True))
 
 
-def test_primitives_give_rows_for_the_macro_that_they_spell_and_a_macro_for_its_primitives():
+def test_a_macro_gives_rows_for_all_that_is_within_it_and_reactive_play_gives_it_none():
     primitives = [(0, 1, 1, 0.5, 1), (1, 1, 1, 0.5, 2), (2, 1, 1, 0.5, 3), (3, 1, 1, 0, 4)]
-    expected = sorted([*primitives, (0, 2, 1.75, 0.125, 3), (1, 2, 1.75, 0, 4)])
-    assert rows_after(wrapped(), [[1]] * 4) == rows_after(wrapped(), [[2], [1]]) == expected
+    macros = [(1, 1, 1), (1, 1)]
+    within = [(0, 2, 1.75, 0.125, 3), (0, 3, 1.5, 0.25, 2), (1, 3, 1.5, 0.25, 3)]
+    assert rows_after(wrapped(macros=macros), [[2], [1]]) == sorted(primitives + within)
+    assert rows_after(wrapped(macros=macros), [[1]] * 4) == primitives
 
 
 def test_a_macro_cut_short_has_its_row_and_a_time_limit_keeps_the_bootstrap():
@@ -55,7 +58,7 @@ def test_a_macro_cut_short_has_its_row_and_a_time_limit_keeps_the_bootstrap():
 
 
 def test_no_row_mixes_two_environments():
-    rows = rows_after(DummyVecEnv([wrapped, wrapped]), [[1, 0], [1, 1], [1, 1]])
+    rows = rows_after(DummyVecEnv([wrapped, wrapped]), [[2, 0], [1, 1]])
     assert [row for row in rows if row[1] == 2] == [(0, 2, 1.75, 0.125, 3)]
     assert len(rows) == 7
 
@@ -76,6 +79,22 @@ def test_dqn_learns_the_discounted_value_of_a_macro():
     # With the plain sum and one discount, the macro would be worth 3.5.
     values = model.q_net(torch.tensor([0])).detach().numpy()[0]
     np.testing.assert_allclose(values, [best - 1, best, best], atol=0.05)
+
+
+def test_macros_do_not_wreck_a_policy_that_reacts_to_chance():
+    env = agrl.MacroActionWrapper(
+        Tightrope(), [(a, b) for a in range(4) for b in (0, 3)], 0.9, True
+    )
+    options = {"learning_rate": 3e-3, "train_freq": 2, "target_update_interval": 100}
+    model = dqn(env, exploration_fraction=0.5, **options).learn(2_000)
+    assert model.predict(np.arange(4), deterministic=True)[0].tolist() == [0, 1, 2, 3]
+
+
+def test_vec_normalize_may_wrap_it():
+    env = DummyVecEnv([lambda: wrapped(gym.make("CartPole-v1"))])
+    buffer = dqn(VecNormalize(env, clip_obs=1.0)).learn(200).replay_buffer
+    assert buffer.dones.sum() > 5
+    assert np.abs(buffer.next_observations[..., 2]).max() < 0.3  # the pole's own angle
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import agrl
 from agrl import resume
 from agrl.api.assembly import Assembly
 from agrl.api.lifecycle import saved_run
+from agrl.api.reopening import Given
 from agrl.cli import main
 from agrl.learning.networks.network import get_weights
 from agrl.runs.checkpoint import Checkpoint
@@ -28,13 +29,17 @@ def stored(tmp_path):
     return shutil.copytree(STORED, tmp_path / "stored")
 
 
+def env_of(folder):
+    return RunFolder(folder).read_plan().env
+
+
 def screens():
     return (np.arange(4 * 25 * 25).reshape(4, 25, 25) ** 2 % 251).astype(np.uint8)
 
 
 def test_a_finished_atari_run_gives_the_same_values(stored):
     expected = EXPECTED["finished"]
-    _, agent = saved_run(RunFolder(stored / "finished"), "cpu")
+    _, agent = saved_run(RunFolder(stored / "finished"), Given(device="cpu"))
     values = agent.look(agent.encoder.state(screens()))["q"][0].tolist()
     assert values == pytest.approx(expected["values"], abs=1e-4)
     loaded = agrl.load(stored / "finished")
@@ -92,7 +97,7 @@ def test_a_stopped_run_goes_on_to_its_end(stored, caplog):
 @pytest.mark.parametrize("name", ["finished", "gates/finished", "cue/finished"])
 def test_a_finished_run_evaluates_to_its_own_scores(name, stored):
     result = json.loads((stored / name / "result.json").read_text())
-    scores = agrl.evaluate(stored / name)
+    scores = agrl.evaluate(stored / name, env=env_of(stored / name))
     assert (scores["scores"], scores["moves"]) == (result["scores"], result["moves"])
 
 
@@ -104,7 +109,7 @@ def test_a_run_that_ignored_masks_or_categories_ends_as_it_would_have(
     stopped, finished = stored / name / "stopped", stored / name / "finished"
     if model_is_damaged:
         (stopped / "model.safetensors").write_bytes(b"damaged")
-    assert resume(stopped)["moves"] == resume(finished)["moves"]
+    assert resume(stopped, env=env_of(stopped))["moves"] == resume(finished)["moves"]
     for key, weights in weights_of(finished).items():
         np.testing.assert_allclose(weights_of(stopped)[key], weights, atol=1e-4)
 
@@ -113,7 +118,7 @@ def test_a_finished_run_that_lost_its_result_keeps_its_model(stored):
     folder = RunFolder(stored / "cue" / "finished")
     result, model = folder.read_result(), folder.model.read_bytes()
     folder.result.unlink()
-    assert resume(folder.path)["scores"] == result["scores"]
+    assert resume(folder.path, env="rl.toys:Cue-v0")["scores"] == result["scores"]
     assert folder.model.read_bytes() == model
 
 
@@ -124,3 +129,46 @@ def test_a_setting_that_has_gone_is_dropped_with_a_word(stored, caplog):
     config.write_text(config.read_text().replace('"mdl_fallback": true', '"mdl_fallback": false'))
     assert len(agrl.load(config.parent).action_set) == 9
     assert "mdl_fallback=False, which is no longer a setting" in caplog.text
+
+
+@pytest.fixture
+def second(tmp_path):
+    return shutil.copytree(STORED.with_name("version-2"), tmp_path / "second")
+
+
+SECOND = {
+    "babyai": {},
+    "cartpole": {},
+    "dawn": {"env": "rl.toys:Dawn-v0"},
+    "gates-in-view": {"env": "rl.toys:GatesInView-v0"},
+    "qbert": {},
+    "stacked-last": {"env": "rl.toys:StackedLast-v0"},
+    "tightrope": {"env": "chance_tasks:Tightrope"},
+    "walk": {"env": "rl.toys:Walk-v0", "torso": "rl.toys:linear_torso"},
+}
+
+
+@pytest.mark.parametrize("name", SECOND)
+def test_a_run_of_version_2_evaluates_to_its_own_scores(name, second):
+    result = json.loads((second / name / "finished" / "result.json").read_text())
+    scores = agrl.evaluate(second / name / "finished", **SECOND[name])
+    assert (scores["scores"], scores["moves"]) == (result["scores"], result["moves"])
+
+
+def test_a_new_run_goes_on_from_one_of_version_2_whose_agent_chose_macros(second, tmp_path):
+    donor = second / "cartpole" / "finished"
+    units = RunFolder(donor).read_plan().settings.network.hidden_units
+    settings = {"hidden_units": units, "warmup_steps": 10, "eval_episodes": 1}
+    agrl.train(
+        agrl.Config("CartPole-v1", init=donor, steps=5, overrides=settings, out=tmp_path / "new")
+    )
+    assert agrl.load(tmp_path / "new").action_set == agrl.load(donor).action_set
+    np.testing.assert_equal(weights_of(tmp_path / "new"), weights_of(donor))
+
+
+@pytest.mark.parametrize("name", ["gates-in-view", "tightrope", "walk"])
+def test_a_stopped_run_of_version_2_ends_as_it_would_have(name, second):
+    stopped, finished = second / name / "stopped", second / name / "finished"
+    assert resume(stopped, **SECOND[name])["moves"] == resume(finished, **SECOND[name])["moves"]
+    for key, weights in weights_of(finished).items():
+        np.testing.assert_allclose(weights_of(stopped)[key], weights, atol=1e-4)

@@ -10,7 +10,8 @@ from agrl.learning.networks.torsos import make_torso
 
 def torso_for(size, stacked=True, **settings):
     space = {"kind": "box", "shape": [4, *size], "dtype": "uint8", "high": 255}
-    encoder = Encoder(Layout(space=space, dtype="uint8", stacked=stacked))
+    pixels = {"kind": "numbers", "scale": 1 / 255}
+    encoder = Encoder(Layout(space=space, dtype="uint8", readings=[pixels], stacked=stacked))
     encoder.state_shape = (*size, 4)  # an Atari screen is square, which would hide a swap of axes
     torch.manual_seed(0)
     torso = make_torso(encoder, NetworkSettings(**settings))

@@ -102,6 +102,7 @@ def test_with_the_same_greedy_episodes_the_arms_are_one_run_until_the_first_roun
 
 def test_exploration_follows_its_schedule():
     overrides = {"epsilon_decay_steps": 300, "epsilon_final": 0.1, "greedy_every": 1000}
+    overrides |= {"epsilon_of": "moves", "exploration_bonus": 4}
     with trainer_for(short_config(rounds=1, overrides=overrides)) as trainer:
         used, next_turn = [], trainer.policy.next_turn
         trainer.policy.next_turn = lambda *given: used.append(given[-1]) or next_turn(*given)

@@ -186,13 +186,13 @@ if "Chain-v0" not in gym.registry:
     for name, space in SPACES.items():
         gym.register(f"{name}-v0", Noise, max_episode_steps=20, kwargs={"space": space})
 
-WALK = "rl.toys:Walk-v0"
 # Two rounds, at steps 100 and 200, in a ring that wraps, with evaluations and checkpoints between.
 SHORT_RUN = {
     "steps": 360,
     "eval_episodes": 2,
     "rounds": 2,
     "hidden_units": 16,
+    "choose_macros": True,
     "batch_size": 8,
     "replay_size": 150,
     "warmup_steps": 30,
@@ -212,14 +212,14 @@ SHORT_RUN = {
 }
 
 
-def short_config(env=WALK, overrides=(), **fields):
+def short_config(env="Walk-v0", overrides=(), **fields):
     settings = {key: value for key, value in SHORT_RUN.items() if key not in fields}
     return agrl.Config(env, device="cpu", overrides=settings | dict(overrides), **fields)
 
 
-def short_command(out, *flags, **overrides):
+def short_command(out, *flags, env="Walk-v0", **overrides):
     settings = [f"{key}={value}" for key, value in (SHORT_RUN | overrides).items()]
-    return ["train", WALK, "--device", "cpu", "--out", str(out), *flags, "--set", *settings]
+    return ["train", env, "--device", "cpu", "--out", str(out), *flags, "--set", *settings]
 
 
 @contextmanager

@@ -58,7 +58,8 @@ class SoftActorCritic:
             next_actor = after if self._settings.target_actor else online(batch.next_observation)
             next_log_policy = masked(self._logits(next_actor), batch.next_mask).log_softmax(dim=1)
             next_values = self._combine(after["critic1"], after["critic2"])
-            targets = batch.targets(soft_value(next_log_policy, next_values, temperature))
+            pay = temperature if self._settings.entropy_reward else 0.0
+            targets = batch.targets(soft_value(next_log_policy, next_values, pay))
 
         now = online(batch.observation)
         first, second = now["critic1"], now["critic2"]

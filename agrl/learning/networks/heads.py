@@ -28,6 +28,7 @@ class Head(nn.Module):
         self.moves = nn.Linear(units, n_primitives)
         self.state_value = nn.Linear(units, 1) if dueling else None
         self._n_primitives = n_primitives
+        self._values_macros = settings.choose_macros
         self._corrections = settings.macro_corrections
         self._parents: list[int] = []
 
@@ -46,7 +47,9 @@ class Head(nn.Module):
         return outputs
 
     def grow(self, parents: Sequence[int]) -> None:
-        """Add an output for each parent, equal to that parent's."""
+        """Add an output for each parent, equal to that parent's, unless macros only explore."""
+        if not self._values_macros:
+            return
         for name in ("weight", "bias"):
             old = getattr(self.moves, name)
             grown = with_copied_rows(old, parents)

@@ -87,6 +87,9 @@ def get_weights(module: nn.Module) -> Weights:
 
 
 def set_weights(module: nn.Module, weights: Weights) -> None:
+    shapes = {name: tuple(tensor.shape) for name, tensor in module.state_dict().items()}
+    if misfits := shapes.items() ^ {name: array.shape for name, array in weights.items()}.items():
+        raise ValueError(f"the weights {min(misfits)[0]} do not fit the network")
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 

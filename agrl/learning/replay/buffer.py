@@ -10,11 +10,12 @@ import grammar
 from agrl.config.settings import ReplaySettings
 from agrl.envs.actions import Macro, Mask
 from agrl.learning.replay.priorities import Priorities
-from agrl.learning.replay.returns import ReturnFloors
+from agrl.learning.replay.returns import ReturnFloors, RewardSize
 from agrl.learning.replay.rows import RowIndex
 from agrl.learning.replay.steps import Indices, Shapes, StepRing
 
 _INDEX_EVERY = 32  # slots; matching many at once spreads the cost of building the automaton
+_CANDIDATES = 64  # rows of a move; weighing all of them for each batch would be too slow
 _RELABEL_CHUNK = 50_000  # slots; bounds the memory that matching a full ring takes
 
 
@@ -35,6 +36,7 @@ class Replay:
     With Hindsight Action Replay there is a row wherever a move matches the primitives played, and
     one for each chosen macro that death, a time limit or a mask cut short. Without it, there is
     one for each decision. Moves are tuples of primitives, and `budget` is the run's steps.
+    Unless `macro_rows`, only primitives have rows.
     """
 
     def __init__(
@@ -44,15 +46,18 @@ class Replay:
         settings: ReplaySettings,
         budget: int,
         rng: np.random.Generator,
+        macro_rows: bool = True,
     ) -> None:
         self.steps = StepRing(_capacity(shapes, settings, budget), shapes)
         self._settings = settings
         self._rng = rng
+        self._n_valued = None if macro_rows else shapes.n_primitives
+        self._reward_size = RewardSize(settings.gamma)
         self._indexed = 0  # every row that ends before this slot is in the index
         self._taken = np.zeros(self.steps.capacity, np.int32)  # by the decision at each slot
         self._has_masks = False
         self._priorities = None
-        if _is_prioritised(settings):
+        if settings.priority_exponent:
             self._priorities = Priorities(self.steps.capacity, settings.priority_exponent)
         self._drawn = np.zeros(0, np.int64)  # the starts of the last batch
         self._floors = ReturnFloors(self.steps, settings.gamma) if settings.return_floor else None
@@ -61,7 +66,7 @@ class Replay:
     @staticmethod
     def bytes_needed(shapes: Shapes, n_moves: int, settings: ReplaySettings, budget: int) -> int:
         per_slot = StepRing.slot_bytes(shapes) + RowIndex.BYTES_PER_ENTRY * (n_moves + 1)
-        if _is_prioritised(settings):
+        if settings.priority_exponent:
             per_slot += Priorities.slot_bytes(n_moves)
         if settings.return_floor:
             per_slot += ReturnFloors.SLOT_BYTES
@@ -80,16 +85,21 @@ class Replay:
         terminal: bool,
         next_state: NDArray[Any],
         next_mask: Mask | None = None,
+        is_random: bool = False,
     ) -> None:
         """Store the step at `offset` within `move`."""
+        if self._settings.clip_rewards:
+            reward = min(max(reward, -1.0), 1.0)
+        self._reward_size.note(reward)
         self.steps.append(
             next_state,
             first=False,
             primitive=self._moves[move][offset],
-            reward=min(max(reward, -1.0), 1.0) if self._settings.clip_rewards else reward,
+            reward=reward,
             terminal=terminal,
             move=move,
             offset=offset,
+            is_random=is_random,
             forbidden=self._forbidden(next_mask),
         )
         if self._floors:
@@ -120,11 +130,7 @@ class Replay:
             self._indexed = ready
         if not self._rows.counts.any():
             return None
-        balanced = self._settings.balanced_replay and self._lengths.max() > 1
-        draw = self._rows.draw_balanced if balanced else self._rows.draw_uniform
-        if self._priorities:
-            draw = self._priorities.draw
-        moves, self._drawn = draw(self._settings.batch_size, self._rng)
+        moves, self._drawn = self._draw(self._settings.batch_size)
         return self._transitions(moves, self._drawn)
 
     def prioritise(self, errors: NDArray[np.float32]) -> None:
@@ -139,17 +145,31 @@ class Replay:
             "has_masks": self._has_masks,
             "priorities": self._priorities and self._priorities.state_dict(),
             "floors": self._floors and self._floors.state_dict(),
+            "reward_size": self._reward_size.state_dict(),
             "rng": self._rng.bit_generator.state,
         }
 
     def load_state_dict(self, state: dict[str, Any], moves: Sequence[Macro]) -> None:
         self._indexed, self._has_masks = state["indexed"], state["has_masks"]
         self._rng.bit_generator.state = state["rng"]
+        self._reward_size.load_state_dict(state["reward_size"])
         if self._priorities:
             self._priorities.load_state_dict(state["priorities"])
         if self._floors:
             self._floors.load_state_dict(state["floors"])
         self.relabel(moves)
+
+    def _draw(self, size: int) -> tuple[Indices, Indices]:
+        """Moves and starts. Balance decides each move's share, and priorities which of its rows."""
+        rows, priorities, rng = self._rows, self._priorities, self._rng
+        if not (self._settings.balanced_replay and self._lengths.max() > 1):
+            return priorities.draw(size, rng) if priorities else rows.draw_uniform(size, rng)
+        moves, starts = rows.draw_balanced(size, rng)
+        if priorities:
+            column = moves[:, np.newaxis]
+            ranks = rng.integers(rows.counts[column], size=(size, _CANDIDATES))
+            starts = priorities.pick(rows.starts(column, ranks), rng)
+        return moves, starts
 
     def _forbidden(self, mask: Mask | None) -> Mask | bool:
         self._has_masks |= mask is not None
@@ -176,6 +196,8 @@ class Replay:
             self._add_rows(moves[keep], starts[keep])
 
     def _add_rows(self, moves: Indices, starts: Indices) -> None:
+        if self._n_valued is not None:
+            moves, starts = moves[moves < self._n_valued], starts[moves < self._n_valued]
         self._rows.add(moves, starts)
         if self._priorities:
             self._priorities.add(moves, starts)
@@ -214,7 +236,9 @@ class Replay:
     def _allowed_moves(self, slots: Indices) -> Mask | None:
         if not self._has_masks:
             return None
-        return ~self.steps.read("forbidden", slots)[:, self._primitives[self._firsts]]
+        return ~self.steps.read("forbidden", slots)[
+            :, self._primitives[self._firsts[: self._n_valued]]
+        ]
 
     def _transitions(self, moves: Indices, starts: Indices) -> Transitions:
         steps, settings = self.steps, self._settings
@@ -228,6 +252,9 @@ class Replay:
         terminal = steps.read("terminal", slots)
         counted = (ahead < wanted) & (slots < steps.written) & (steps.read("age", slots) > 0)
         counted[:, 1:] &= ~terminal[:, :-1]
+        if settings.cut_returns:
+            # What follows a random move tells of that move, and not of the policy.
+            counted &= (ahead < lengths[:, np.newaxis]) | ~steps.read("is_random", slots)
         counted = np.logical_and.accumulate(counted, axis=1)
         spans = counted.sum(axis=1)
 
@@ -236,20 +263,17 @@ class Replay:
         rewards = (steps.read("reward", slots) * weights * counted).sum(axis=1)
         discounts = settings.gamma ** np.maximum(spans - undiscounted, 1)
         discounts[(terminal & counted).any(axis=1)] = 0.0
+        unit = self._reward_size.unit if settings.scale_rewards else 1.0
         return Transitions(
             observation=steps.states(starts),
             action=moves,
-            reward=rewards.astype(np.float32),
+            reward=(rewards / unit).astype(np.float32),
             discount=discounts.astype(np.float32),
             next_observation=steps.states(starts + spans),
             mask=self._allowed_moves(starts),
             next_mask=self._allowed_moves(starts + spans),
-            floor=self._floors.at(starts) if self._floors else None,
+            floor=self._floors.at(starts) / unit if self._floors else None,
         )
-
-
-def _is_prioritised(settings: ReplaySettings) -> bool:
-    return settings.priority_exponent > 0 and not settings.balanced_replay
 
 
 def _capacity(shapes: Shapes, settings: ReplaySettings, budget: int) -> int:

@@ -48,6 +48,11 @@ class Priorities:
         moves = _draw_columns(self._has_row[positions], rng.random(size))
         return moves, self._oldest + (positions - self._oldest) % self._capacity
 
+    def pick(self, starts: Indices, rng: np.random.Generator) -> Indices:
+        """One of each row's slots, by priority: (size, candidates) to (size,)."""
+        columns = _draw_columns(self._blocks.flat[starts % self._capacity], rng.random(len(starts)))
+        return starts[np.arange(len(starts)), columns]
+
     def update(self, starts: Indices, errors: NDArray[Any]) -> None:
         priorities = (np.abs(errors, dtype=np.float64) + _LEAST_ERROR) ** self._exponent
         self._set(starts % self._capacity, priorities)

@@ -87,5 +87,6 @@ def _layout(shapes: Shapes) -> dict[str, tuple[Any, tuple[int, ...]]]:
         "terminal": (np.bool_, ()),
         "move": (np.int32, ()),  # the move that the agent was playing
         "offset": (np.int32, ()),  # how far into that move this step was
+        "is_random": (np.bool_, ()),  # whether that move was picked at random
         "forbidden": (np.bool_, (shapes.n_primitives,)),  # what the mask rules out in this frame
     }

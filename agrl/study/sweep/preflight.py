@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agrl.config.plan import Plan
-from agrl.envs.episode import reset, seeded_global_generators
+from agrl.envs.episode import seeded_global_generators
 from agrl.envs.inspection import actions_of
 from agrl.envs.making import make_env
 from agrl.envs.observations import Encoder, choose_layout
@@ -61,7 +61,7 @@ def _shapes(plan: Plan) -> Shapes:
         make_env(plan.env, plan.env_arguments, plan.settings.atari) as env,
     ):
         n_primitives = len(actions_of(env).names)
-        encoder = Encoder(choose_layout(env, lambda: reset(env, 0)[0], block=1, own_torso=False))
+        encoder = Encoder(choose_layout(env, block=1, own_torso=False))
     return Shapes(encoder.state_shape, encoder.dtype, encoder.stack, n_primitives)
 
 

@@ -107,7 +107,10 @@ def _write_origin(folder: Path, commit: str, finished: bool) -> None:
 
 def _train(folder: Path, env: str, torso: str | None, env_arguments: dict[str, Any]) -> None:
     commit = current_commit()
-    from agrl import api  # it imports torch, which the sweep's own process does not need
+    # These import torch, which the sweep's own process does not need.
+    from agrl.api.lifecycle import go_on
+    from agrl.api.reopening import Given
+    from agrl.runs.runner import Listeners
 
     run = RunFolder(folder)
     plan = run.read_plan()
@@ -117,7 +120,7 @@ def _train(folder: Path, env: str, torso: str | None, env_arguments: dict[str, A
         commit = ""
     _write_origin(folder, commit, finished=False)
     try:
-        api.resume(folder)
+        go_on(run, Given(env, torso, env_arguments), Listeners())
     finally:  # a signal may arrive just as the run ends
         if run.result.exists():
             _write_origin(folder, commit, finished=True)
