@@ -55,7 +55,12 @@ def show_scores(env: str, scores: dict[str, Any]) -> None:
     console = Console(highlight=False, markup=False)
     macros = [move for move in scores["moves"] if len(move["actions"]) > 1]
     macros.sort(key=lambda move: -move["chosen"])
-    if macros:
+    if macros and not any(move["chosen"] for move in macros):
+        console.out(
+            f"The agent played none of its {len(macros)} macros, which are in macros.json. "
+            "Where choose_macros is false, they serve only to explore."
+        )
+    elif macros:
         numbers = (Column(name, justify="right") for name in ("Length", "Chosen", "Abandoned"))
         table = Table("Macro", *numbers, box=box.SIMPLE_HEAD)
         for move in macros[:_MACROS_SHOWN]:
