@@ -13,7 +13,7 @@ from pydantic import Field
 from agrl.config.record import Record
 from agrl.formats import parse_json, reading, write_atomically
 from agrl.runs.folder import RunFolder
-from agrl.runs.metrics import Event, read_metrics
+from agrl.runs.metrics import Event, read_metrics, success_rates
 from agrl.runs.records import Format, Tally, Text
 from agrl.study.identity import RunId
 from agrl.study.table import MAX_MEASURE
@@ -59,9 +59,9 @@ def digest_of(folder: RunFolder) -> Digest:
     with reading(folder.metrics):
         events = read_metrics(folder.metrics) if folder.metrics.exists() else []
         curves = {
-            "evaluations": _curve(events, "evaluation", "score"),
-            "successes": _curve(events, "evaluation", "success_rate"),
-            "training": _binned(_curve(events, "episode", "score"), digest.run.steps),
+            "evaluations": _scores(events, "evaluation"),
+            "successes": list(success_rates(events).items()),
+            "training": _binned(_scores(events, "episode"), digest.run.steps),
         }
         return Digest.model_validate(dict(digest) | curves)
 
@@ -92,9 +92,9 @@ def _lines(path: Path) -> dict[int, bytes]:
     return {number: line for number, line in enumerate(lines, 1) if line.strip()}
 
 
-def _curve(events: list[Event], kind: str, key: str) -> Curve:
+def _scores(events: list[Event], kind: str) -> Curve:
     chosen = (event for event in events if event["event"] == kind)
-    return [(event["step"], event[key]) for event in chosen if event.get(key) is not None]
+    return [(event["step"], event["score"]) for event in chosen if event.get("score") is not None]
 
 
 def _binned(episodes: Curve, steps: int) -> Curve:

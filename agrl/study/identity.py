@@ -13,10 +13,9 @@ from agrl.config.plan import Plan
 from agrl.config.presets import preset_settings
 from agrl.config.settings import Settings
 from agrl.envs.making import HANOI, HANOI_ID, family_of, without_needless_module
-from agrl.errors import AgrlError, InputError
+from agrl.errors import AgrlError, InputError, printable
 from agrl.planning import has_effect, shortest_path
 from agrl.runs.folder import RunFolder
-from agrl.study.text import visible
 
 _LONGEST_SLUG = 60
 _AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")  # a spreadsheet would read 1e30 as a number
@@ -80,7 +79,7 @@ class RunId(NamedTuple):
 
     def __str__(self) -> str:
         parts = (self.env, self.agent, self.preset, self.macros, self.variant)
-        return visible(f"{' '.join(filter(None, parts))}, {self.steps:,} steps, seed {self.seed}")
+        return printable(f"{' '.join(filter(None, parts))}, {self.steps:,} steps, seed {self.seed}")
 
 
 def values_of(settings: Settings, agent: str) -> dict[str, Any]:

@@ -1,15 +1,9 @@
 """Names and numbers as a reader sees them."""
 
 import unicodedata
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # a sweep has no need of SciPy
-    from agrl.study.statistics import Estimate
-
-
-def visible(text: str) -> str:
-    """Characters that would steer a terminal, or reorder a line, are written as escapes."""
-    return "".join(char if char.isprintable() else escaped(char) for char in text)
+from agrl.errors import printable
+from agrl.study.statistics import Estimate
 
 
 def escaped(char: str) -> str:
@@ -18,7 +12,7 @@ def escaped(char: str) -> str:
 
 def in_a_line(name: str) -> str:
     """Marks around a name in Arabic or Hebrew keep it from turning round the numbers beside it."""
-    shown = visible(name)
+    shown = printable(name)
     runs_leftward = any(unicodedata.bidirectional(char) in ("R", "AL") for char in shown)
     return f"\N{LEFT-TO-RIGHT MARK}{shown}\N{LEFT-TO-RIGHT MARK}" if runs_leftward else shown
 
@@ -27,7 +21,7 @@ def number(value: float, decimals: int = 0, sign: str = "") -> str:
     return f"{value:{sign}z,.{decimals}f}"
 
 
-def with_interval(estimate: "Estimate", decimals: int, sign: str = "") -> str:
+def with_interval(estimate: Estimate, decimals: int, sign: str = "") -> str:
     value = number(estimate.value, decimals, sign)
     if estimate.interval is None:
         return value

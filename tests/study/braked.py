@@ -18,4 +18,9 @@ class Braked(Hanoi):
         return super().step(action)
 
 
+def noted(note, disks):
+    print(note)
+    return gym.make("Braked-v0", disks=disks)
+
+
 gym.register("Braked-v0", Braked, max_episode_steps=20)

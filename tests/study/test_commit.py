@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from functools import partial
 
 import pytest
 from study.samples import TINY
@@ -8,6 +9,7 @@ from study.samples import TINY
 from agrl import Config, api
 from agrl.planning import resolve
 from agrl.runs.folder import RunFolder
+from agrl.runs.runner import Listeners
 from agrl.study.sweep import worker
 from agrl.study.sweep.commit import current_commit
 
@@ -72,14 +74,13 @@ def test_a_run_has_a_commit_only_if_one_commit_ran_all_of_it(
     config = Config("hanoi", steps=20, overrides=TINY | {"checkpoint_every": 10})
     RunFolder(tmp_path).write_plan(plan := resolve(config))
     given = (plan.env, None, plan.env_arguments)
-    resume = api.resume
     with monkeypatch.context() as patch:
         patch.setattr(worker, "current_commit", lambda: "abc")
-        patch.setattr(api, "resume", lambda path: resume(path, callback=cut_off))
+        patch.setattr("agrl.runs.runner.Listeners", partial(Listeners, cut_off))
         with pytest.raises(KeyboardInterrupt):
             worker._train(tmp_path, *given)
     if finisher is None:
-        resume(tmp_path)
+        api.resume(tmp_path)
     else:
         monkeypatch.setattr(worker, "current_commit", lambda: finisher)
         worker._train(tmp_path, *given)

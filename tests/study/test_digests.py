@@ -41,6 +41,14 @@ def test_the_report_is_the_same_without_the_folders(tmp_path):
     assert "| UP UP | 2 | 10.0% | 10% |" in markdown.read_text(encoding="utf-8")
 
 
+def test_an_evaluation_that_says_nothing_of_success_has_failed(tmp_path):
+    folder = RunFolder(write_run(tmp_path, success_rate=1.0))
+    *events, last = folder.metrics.read_text().splitlines(keepends=True)
+    timed_out = '{"event": "evaluation", "step": 1000, "score": 0}\n'
+    folder.metrics.write_text("".join([*events, timed_out, last]))
+    assert digest_of(folder).successes == [(1000, 0), (100_000, 1)]
+
+
 def test_version_1_is_read_however_an_editor_saved_it(table, tmp_path):
     text = "\ufeff" + VERSION_1.replace("Qbert", "qbert") + "\n"
     table.with_suffix(".digests.jsonl").write_text(text, encoding="utf-8", newline="\r\n")

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -20,6 +21,9 @@ from study.samples import TINY, wait_for, workers_under
 
 import agrl
 from agrl.cli import main
+from agrl.planning import resolve
+from agrl.runs.folder import RunFolder
+from agrl.study.sweep.worker import train_here
 from agrl.study.table import read_table
 
 SETTINGS = TINY | {"steps": 1200, "checkpoint_every": 40}
@@ -107,6 +111,19 @@ def test_a_sweep_goes_on_after_ctrl_c_sigterm_and_kills(tmp_path, brake, unbroke
     assert (folder / "metrics.jsonl").read_text() == unbroken
     assert len(read_table(out / "results.csv")) == 1
     assert json.loads((folder / "origin.json").read_text())["finished"]
+
+
+def test_a_worker_runs_the_code_that_its_grid_names_and_not_its_folder(tmp_path, monkeypatch):
+    (tmp_path / "planted.py").write_text("raise SystemExit('the folder was obeyed')")
+    monkeypatch.syspath_prepend(tmp_path)
+    # An argument with a path in it is never taken from a folder.
+    settings = TINY | {"steps": 20, "env.note": "a/b.txt"}
+    plan = resolve(agrl.Config("study.braked:noted", overrides=settings))
+    planted = {"env": "planted:env", "env_arguments": {"x": 1}}
+    (folder := tmp_path / "run").mkdir()
+    RunFolder(folder).write_plan(plan.model_copy(update=planted))
+    train_here(folder, plan, threading.Event())
+    assert "a/b.txt" in (folder / "log.txt").read_text()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from agrl.config.plan import Plan
-from agrl.errors import AgrlError, RunError
+from agrl.errors import AgrlError, RunError, printable
 from agrl.runs.folder import RunFolder
 from agrl.runs.signals import deferred_signals
 from agrl.study.digests import add_digest, digest_of
@@ -18,7 +18,6 @@ from agrl.study.identity import RunId
 from agrl.study.sweep.grid import Job
 from agrl.study.sweep.worker import LOG, commit_of
 from agrl.study.table import add_row, record_checksum, recorded_runs
-from agrl.study.text import visible
 
 log = logging.getLogger("agrl")
 
@@ -119,7 +118,7 @@ class Sweep:
                 cause = error if isinstance(error, AgrlError | OSError) else repr(error)
                 self._failed += 1
                 details = f"\n  See {job.folder / LOG}" if (job.folder / LOG).exists() else ""
-                log.error("%s %s: FAILED: %s%s", count, job.id, visible(str(cause)), details)
+                log.error("%s %s: FAILED: %s%s", count, job.id, printable(str(cause)), details)
 
 
 def _has_result(job: Job) -> bool:

@@ -113,9 +113,6 @@ def _train(folder: Path, env: str, torso: str | None, env_arguments: dict[str, A
     from agrl.runs.runner import Listeners
 
     run = RunFolder(folder)
-    plan = run.read_plan()
-    if (plan.env, plan.torso_function, plan.env_arguments) != (env, torso, env_arguments):
-        raise RunError(f"{run.config} names other code than the sweep does")
     if (run.checkpoint.exists() or run.model.exists()) and _read_origin(folder).commit != commit:
         commit = ""
     _write_origin(folder, commit, finished=False)
