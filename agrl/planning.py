@@ -1,6 +1,7 @@
 """From what the user asked for to the plan of a run, without writing or importing torch."""
 
 import json
+import logging
 import os
 import zlib
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from agrl.config.functions import import_function, name_of
 from agrl.config.overrides import check_overrides, check_together, from_text
 from agrl.config.plan import FIXED, Plan
 from agrl.config.presets import preset_settings
-from agrl.config.settings import GROUP_OF
+from agrl.config.settings import GROUP_OF, Settings
 from agrl.envs.actions import Actions, Macro
 from agrl.envs.inspection import actions_of
 from agrl.envs.making import canonical_name, family_of, make_env
@@ -24,6 +25,9 @@ from agrl.macros.file import read_macros_for
 from agrl.macros.sources import SOURCES
 from agrl.runs.folder import RunFolder
 
+log = logging.getLogger("agrl")
+
+_AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")  # a spreadsheet would read 1e30 as a number
 _ENV_PREFIX = "env."
 _FLAGS = ("steps", "eval_episodes", "rounds", "hindsight", "balanced_replay", "transfer")
 
@@ -38,8 +42,11 @@ def resolve(config: Config) -> Plan:
     init = _folder("init", config.init)
     if _needs_actor(chosen, init):
         chosen.setdefault("learned_actor", True)
-    if init is not None and (donor := RunFolder(Path(init))).read_model().agent["macros"]:
-        chosen.setdefault("choose_macros", donor.read_plan().settings.network.choose_macros)
+    chosen = _inherited(init) | chosen if init else chosen
+    if not chosen.get("choose_macros", preset.network.choose_macros):
+        for key in list(filter(_is_about_chosen_macros, chosen)):
+            log.warning("%s is ignored, as macros only explore; set choose_macros=true too.", key)
+            del chosen[key]
     settings = preset.changed(
         {key: value for key, value in chosen.items() if has_effect(key, config.agent, family)}
     )
@@ -72,6 +79,7 @@ def resolve(config: Config) -> Plan:
         env=env,
         agent=config.agent,
         preset=config.preset,
+        preset_checksum=checksum_of(preset, config.agent),
         macros=source,
         variant=" ".join(f"{key}={_as_text(differences[key])}" for key in sorted(differences)),
         seed=check_count("seed", config.seed, least=0),
@@ -91,6 +99,12 @@ def has_effect(key: str, agent: str, family: str = "atari") -> bool:
     if GROUP_OF.get(key) == "atari" or key == "motion_gain":
         return family == "atari"
     return agent == "sac" or GROUP_OF.get(key) != "sac"
+
+
+def checksum_of(settings: Settings, agent: str) -> str:
+    """Of those that this agent reads."""
+    values = {key: value for key, value in settings.by_key().items() if has_effect(key, agent)}
+    return _fingerprint(dict(sorted(values.items()))).translate(_AS_LETTERS)
 
 
 def shortest_path(path: str) -> str:
@@ -142,6 +156,18 @@ def _needs_actor(chosen: Mapping[str, Any], init: str | None) -> bool:
     if "actor_loss" in chosen or chosen.get("entropy_target") is not None:
         return True
     return init is not None and RunFolder(Path(init)).read_plan().settings.sac.learned_actor
+
+
+def _inherited(init: str) -> dict[str, Any]:
+    """What the earlier run's outputs mean: their unit, and whether macros have any."""
+    donor = RunFolder(Path(init))
+    settings = donor.read_plan().settings.by_key()
+    keys = ["scale_rewards", *(["choose_macros"] if donor.read_model().agent["macros"] else [])]
+    return {key: settings[key] for key in keys}
+
+
+def _is_about_chosen_macros(key: str) -> bool:
+    return GROUP_OF[key] == "abandon" or key in ("macro_corrections", "discount_within_macros")
 
 
 def _fixed_macros(macros: Any, actions: Actions) -> tuple[Macro, ...]:

@@ -1,6 +1,7 @@
 """A run folder is data: any code that opening it runs must come from the caller."""
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Mapping
@@ -9,12 +10,16 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+import gymnasium as gym
+
 from agrl.api.assembly import Assembly
 from agrl.config.functions import Function, import_function, is_label, name_of
 from agrl.config.plan import Plan
 from agrl.envs.making import canonical_name, family_of, names_code, without_needless_module
 from agrl.errors import InputError
 from agrl.runs.folder import RunFolder
+
+log = logging.getLogger("agrl")
 
 # These decide an Atari game's spaces, so its agent needs them on the game's other ids too.
 _ATARI_SPACES = ("obs_type", "full_action_space")
@@ -45,7 +50,7 @@ def reopen(folder: RunFolder, given: Given, command: str) -> Assembly:
         )
     env = given.env or own
     env = canonical_name(env) if isinstance(env, str) else env
-    name = env if isinstance(env, str) else name_of(env)
+    name = _name_of(env)
     if command == "resume" and name != own and not (names_code(name) or names_code(own)):
         raise InputError(f"this run is on {own}; to move its agent to {name}, train with --init")
     torso = import_function(given.torso) if isinstance(given.torso, str) else given.torso
@@ -53,6 +58,8 @@ def reopen(folder: RunFolder, given: Given, command: str) -> Assembly:
     stored = _stored_arguments(plan, own, name)
     again = {*given.env_arguments, *(env.keywords if isinstance(env, partial) else ())}
     stored = {key: value for key, value in stored.items() if key not in again}
+    if dropped := sorted(plan.env_arguments.keys() - stored.keys() - again):
+        log.warning("%a does not get this run's arguments for %a: %a.", name, own, dropped)
     if doubtful := {key: value for key, value in stored.items() if not _is_plain(value)}:
         flags = [f"env.{key}={json.dumps(value)}" for key, value in doubtful.items()]
         raise InputError(
@@ -65,11 +72,23 @@ def reopen(folder: RunFolder, given: Given, command: str) -> Assembly:
     )
 
 
+def _name_of(env: str | Function) -> str:
+    """A partial stands for what it calls."""
+    if isinstance(env, partial):
+        return _name_of(env.args[0] if env.func is gym.make and env.args else env.func)
+    return env if isinstance(env, str) else name_of(env)
+
+
+def _without_module(name: str) -> str:
+    """An id is one environment, whichever module registers it. A function's name is not."""
+    return name.partition(":")[2] if re.search(r":.*-v\d+\Z", name) else name
+
+
 def _stored_arguments(plan: Plan, own: str, name: str) -> dict[str, Any]:
     """They are for the run's own environment, and not for another in its place."""
-    if name == own or (is_label(own) and names_code(name)):
+    if _without_module(name) == _without_module(own) or (is_label(own) and names_code(name)):
         return plan.env_arguments
-    if not names_code(own) and family_of(own) == family_of(name) == "atari":
+    if family_of(name) == "atari":
         return {key: value for key, value in plan.env_arguments.items() if key in _ATARI_SPACES}
     return {}
 

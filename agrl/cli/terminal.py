@@ -50,7 +50,7 @@ def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def show_scores(env: str, scores: dict[str, Any]) -> None:
-    from agrl.training.evaluation import describe_score
+    from agrl.runs.metrics import describe_score
 
     console = Console(highlight=False, markup=False)
     macros = [move for move in scores["moves"] if len(move["actions"]) > 1]

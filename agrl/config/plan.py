@@ -26,6 +26,7 @@ class Plan(Record):
     env: str
     agent: str
     preset: str
+    preset_checksum: str = ""  # of its values when the run began; empty before version 3
     macros: str  # the name of a source, or FIXED
     variant: str  # all else that differs from the preset
     seed: NonNegativeInt

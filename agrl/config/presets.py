@@ -45,7 +45,7 @@ _FAST_MINIGRID = {
     "learned_actor": False,
     "target_actor": False,
     "temperature": 3e-4,
-    "abandon_z": None,
+    "choose_macros": False,
     "first_round": 30_000,
     "round_every": 30_000,
     "target_sync_every": 500,
@@ -142,6 +142,7 @@ _BY_FAMILY: dict[str, dict[str, Any]] = {
     "minigrid": _GREEDY_EVALUATION | {"clip_rewards": False},
     "other": _GREEDY_EVALUATION | {"clip_rewards": False},
 }
+FAMILIES = tuple(_BY_FAMILY)
 
 _SCHEDULES = (
     "warmup_steps",

@@ -94,6 +94,25 @@ class SmallBytes:
         return codes
 
 
+class CategoryOrAmount:
+    """Bytes that could be either, such as a board declared from 0 to 255, or a tiny picture.
+
+    Each is followed by a flag for each small value.
+    """
+
+    scale = 1 / 255
+    _BYTES = np.arange(256)[:, np.newaxis]
+    _CODES = np.hstack([_BYTES, 255 * (np.arange(SMALL_BYTE) == _BYTES)]).astype(np.uint8)
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._check = Numbers(shape, is_bytes=True)
+        self.size = math.prod(shape) * self._CODES.shape[1]
+
+    def __call__(self, part: Any) -> NDArray[Any]:
+        codes: NDArray[Any] = self._CODES[self._check(part)]
+        return codes
+
+
 class Words:
     """A sentence, as a flag for the hash of each word and each pair of words.
 

@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from agrl.config.functions import Function, find_in, import_for, is_label
 from agrl.config.settings import AtariSettings
 from agrl.envs.inspection import Env
-from agrl.errors import InputError, blame_environment, naming_the_extra, suggestion
+from agrl.errors import InputError, blame_environment, naming_the_extra, printable, suggestion
 
 HANOI, HANOI_ID = "hanoi", "agrl/Hanoi-v0"
 ATARI_ENTRY_POINT = "ale_py.env:AtariEnv"
@@ -125,7 +125,7 @@ def _make(name: str, spec: EnvSpec, arguments: dict[str, Any]) -> Env:
     except Exception as error:  # a constructor may raise anything for a bad argument
         cause = str(error).partition(" was raised from the environment creator")[0]
         advice = "; check the env.NAME settings" if arguments else ""
-        raise InputError(f"cannot make {name}: {cause}{advice}") from error
+        raise InputError(f"cannot make {name}: {printable(cause)}{advice}") from error
 
 
 def _find(name: str) -> EnvSpec | Function:

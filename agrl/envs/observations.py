@@ -9,7 +9,15 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from agrl.config.record import Record
-from agrl.envs.features import SMALL_BYTE, Numbers, OneHot, Reader, SmallBytes, Words
+from agrl.envs.features import (
+    SMALL_BYTE,
+    CategoryOrAmount,
+    Numbers,
+    OneHot,
+    Reader,
+    SmallBytes,
+    Words,
+)
 from agrl.envs.inspection import MASK_KEY, Env
 from agrl.envs.spaces import Description, Path, describe, image_axes, leaves, part_at
 from agrl.errors import InputError
@@ -20,7 +28,7 @@ _SMALLEST_FLAT_GRID, _LARGEST_ONE_HOT = 16, 1_024  # in bytes
 class Reading(Record):
     """How one part of an observation becomes numbers."""
 
-    kind: Literal["numbers", "one_hot", "small_bytes", "words", "ordered_words"]
+    kind: Literal["numbers", "one_hot", "small_bytes", "either", "words", "ordered_words"]
     scale: float = 1.0  # of numbers
     counts: tuple[int, ...] = ()  # of the categories in each channel of a one-hot Box
 
@@ -51,7 +59,7 @@ def choose_layout(env: Env, block: int, own_torso: bool, follow_masks: bool = Tr
             space=space, dtype=_dtype(space), readings=as_it_is, stacked=stacked, bounds=bounds
         )
     readings = tuple(_reading(env, path, leaf) for path, leaf in leaves(space))
-    only_flags = all(reading.kind != "numbers" for reading in readings)
+    only_flags = all(reading.kind not in ("numbers", "either") for reading in readings)
     return Layout(
         space=space,
         dtype="uint8" if only_flags else _dtype(space),
@@ -146,17 +154,13 @@ def _reading(env: Env, path: Path, leaf: Description) -> Reading:
             return Reading(kind="numbers", scale=4 / SMALL_BYTE if are_categories else 1 / high)
         if part_at(env.observation_space, path) is view:
             return Reading(kind="one_hot", counts=counts)
-        if are_categories or _is_board(leaf["shape"], high):
+        is_grid = len(leaf["shape"]) > 1
+        if are_categories or (high < SMALL_BYTE and (is_grid or size >= _SMALLEST_FLAT_GRID)):
             return Reading(kind="small_bytes")
+        if is_grid:
+            return Reading(kind="either")
     is_scaled = is_bytes or (is_image and high == 255)
     return Reading(kind="numbers", scale=1 / max(high, 1) if is_scaled else 1.0)
-
-
-def _is_board(shape: Sequence[int], high: float) -> bool:
-    """Whether a few bytes are cells that hold categories, and no counters or colours."""
-    if len(shape) < 2:
-        return high < SMALL_BYTE and math.prod(shape) >= _SMALLEST_FLAT_GRID
-    return high < 255 or len(shape) == 2 or shape[-1] != 3
 
 
 def _reader(leaf: Description, reading: Reading) -> Reader:
@@ -170,6 +174,8 @@ def _reader(leaf: Description, reading: Reading) -> Reader:
             return OneHot(leaf["n"], leaf["start"])
         case "small_bytes":
             return SmallBytes(shape)
+        case "either":
+            return CategoryOrAmount(shape)
     return Words(ordered=reading.kind == "ordered_words")
 
 

@@ -66,9 +66,13 @@ def image_axes(space: Description) -> tuple[int, ...] | None:
             # Two equal sides make a square. Failing that, channels are fewer than pixels.
             channels_first = first != second and (second == last or first < last)
             axes = (1, 2, 0) if channels_first else (0, 1, 2)
-        case (_, _, _, _):  # stacked colour images: the two longest axes that stand together
+        case (_, _, _, _):  # stacked colour images: a square, or else the longest neighbours
             orders = [(1, 2, 0, 3), (2, 3, 0, 1), (0, 1, 2, 3)]
-            axes = max(orders, key=lambda order: shape[order[0]] * shape[order[1]])
+            sides = {order: (shape[order[0]], shape[order[1]]) for order in orders}
+            squares = [
+                each for each in orders if sides[each][0] == sides[each][1] >= _SMALLEST_IMAGE
+            ]
+            axes = max(squares or orders, key=lambda order: min(sides[order]))
         case _:
             return None
     return axes if min(shape[axes[0]], shape[axes[1]]) >= _SMALLEST_IMAGE else None

@@ -1,7 +1,9 @@
 """A run's events, as JSON lines and for TensorBoard."""
 
 import json
+import math
 import os
+import statistics
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -33,6 +35,20 @@ def read_metrics(path: Path) -> list[Event]:
             case _:
                 raise damaged(place, 'it needs an "event" and a "step"')
     return events
+
+
+def describe_score(result: dict[str, Any]) -> str:
+    """The mean with its spread."""
+    scores = result["scores"]
+    mean, spread = result["score"], statistics.stdev(scores) if len(scores) > 1 else 0.0
+    size = max(abs(mean), spread)
+    decimals = 1 if size >= 10 or not size else 2 - math.floor(math.log10(size))
+    if len(scores) == 1:
+        return f"{mean:,.{decimals}f} in 1 episode"
+    return (
+        f"{mean:,.{decimals}f} ± {spread:,.{decimals}f}, "
+        f"the mean and standard deviation of {len(scores)} episodes"
+    )
 
 
 def success_rates(events: list[Event]) -> dict[int, float]:

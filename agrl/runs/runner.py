@@ -16,10 +16,10 @@ from agrl.formats import Document, reading
 from agrl.runs import findings
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
-from agrl.runs.metrics import VERSION, Event, Metrics, read_metrics, success_rates
+from agrl.runs.metrics import VERSION, Event, Metrics, describe_score, read_metrics, success_rates
 from agrl.runs.records import Interface, Model
 from agrl.runs.signals import Stopped, StopRequest, deferred_signals
-from agrl.training.evaluation import Progress, Watcher, describe_score
+from agrl.training.evaluation import Progress, Watcher
 from agrl.training.trainer import Trainer
 
 log = logging.getLogger("agrl")

@@ -1,6 +1,5 @@
 """What tells one run from another."""
 
-import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping
@@ -10,15 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agrl.config.plan import Plan
-from agrl.config.presets import preset_settings
-from agrl.config.settings import Settings
-from agrl.envs.making import HANOI, HANOI_ID, family_of, without_needless_module
-from agrl.errors import AgrlError, InputError, printable
-from agrl.planning import has_effect, shortest_path
+from agrl.config.presets import FAMILIES, preset_settings
+from agrl.envs.making import HANOI, HANOI_ID, without_needless_module
+from agrl.errors import InputError, printable
+from agrl.planning import checksum_of, has_effect, shortest_path
 from agrl.runs.folder import RunFolder
 
 _LONGEST_SLUG = 60
-_AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")  # a spreadsheet would read 1e30 as a number
 
 
 class RunId(NamedTuple):
@@ -41,20 +38,13 @@ class RunId(NamedTuple):
 
     @classmethod
     def planned(cls, plan: Plan) -> "RunId":
-        run = cls.of(plan.identity())
-        # The variant already tells its own settings apart. With the preset's values in their
-        # place, all the arms of a study get one checksum.
-        varied = {change.partition("=")[0] for change in run.changes}
-        preset = {key: value for key, value in _preset_of(run).items() if key in varied}
-        return run._replace(
-            preset_checksum=_checksum(values_of(plan.settings, plan.agent) | preset)
-        )
+        return cls.of(plan.identity())._replace(preset_checksum=plan.preset_checksum)
 
     @classmethod
     def finished_in(cls, folder: RunFolder) -> "RunId":
         run = cls.of(folder.read_result())._replace(preset_checksum="")
         with suppress(InputError):  # a result can be reported without its plan
-            run = run._replace(preset_checksum=cls.planned(folder.read_plan()).preset_checksum)
+            run = run._replace(preset_checksum=folder.read_plan().preset_checksum)
         return run
 
     @property
@@ -64,7 +54,7 @@ class RunId(NamedTuple):
 
     @property
     def is_of_current_preset(self) -> bool:
-        return self.preset_checksum == _checksum(_preset_of(self))
+        return self.preset_checksum in _current_checksums(self.preset, self.agent, self.steps)
 
     @property
     def request(self) -> "RunId":
@@ -82,30 +72,15 @@ class RunId(NamedTuple):
         return printable(f"{' '.join(filter(None, parts))}, {self.steps:,} steps, seed {self.seed}")
 
 
-def values_of(settings: Settings, agent: str) -> dict[str, Any]:
-    """The settings that this agent reads."""
-    return {key: value for key, value in settings.by_key().items() if has_effect(key, agent)}
-
-
-def _preset_of(run: RunId) -> dict[str, Any]:
-    return _preset_values(run.preset, run.agent, run.env, run.steps)
-
-
 @cache
-def _preset_values(preset: str, agent: str, env: str, steps: int) -> dict[str, Any]:
-    """Today's, or none if this release has no such preset or agent."""
-    family = "other"
-    if ":" not in env:  # to look up such a name would import the module that a file names
-        with suppress(AgrlError):  # a table can be reported where its environments are missing
-            family = family_of(env)
+def _current_checksums(preset: str, agent: str, steps: int) -> set[str]:
+    """For every family, since to look up an environment could import what a file names."""
     try:
-        return values_of(preset_settings(preset, agent, family, steps), agent)
-    except ValueError:
-        return {}
-
-
-def _checksum(values: Mapping[str, Any]) -> str:
-    return f"{zlib.crc32(json.dumps(values, sort_keys=True).encode()):08x}".translate(_AS_LETTERS)
+        return {
+            checksum_of(preset_settings(preset, agent, each, steps), agent) for each in FAMILIES
+        }
+    except InputError:  # this release has no such preset or agent
+        return set()
 
 
 def _split(variant: str) -> list[str]:

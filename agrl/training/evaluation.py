@@ -1,7 +1,6 @@
 """Scoring an agent on whole episodes."""
 
 import logging
-import math
 import statistics
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -64,7 +63,9 @@ def evaluate(
     if unfinished:
         log.warning(
             f"{unfinished} of {len(scores)} evaluation episodes were cut off at "
-            f"{protocol.max_steps:,} steps, with the score so far. eval_max_steps sets that limit."
+            f"{protocol.max_steps:,} steps, with the score so far. To allow more, train with "
+            "eval_max_steps, or give the environment a time limit, as evaluate's "
+            "--set env.max_episode_steps=N does for an id."
         )
     says_success = any(success is not None for success in successes)
     return {
@@ -77,20 +78,6 @@ def evaluate(
         "capped_episodes": len(cut_off_at),
         **usage.summary(),
     }
-
-
-def describe_score(result: dict[str, Any]) -> str:
-    """The mean with its spread."""
-    scores = result["scores"]
-    mean, spread = result["score"], statistics.stdev(scores) if len(scores) > 1 else 0.0
-    size = max(abs(mean), spread)
-    decimals = 1 if size >= 10 or not size else 2 - math.floor(math.log10(size))
-    if len(scores) == 1:
-        return f"{mean:,.{decimals}f} in 1 episode"
-    return (
-        f"{mean:,.{decimals}f} ± {spread:,.{decimals}f}, "
-        f"the mean and standard deviation of {len(scores)} episodes"
-    )
 
 
 def _max_frames(

@@ -58,3 +58,12 @@ def test_only_the_papers_preset_has_the_papers_biases(env):
     assert (fast.abandon.abandon_limit, fast.sac.entropy_reward) == (0.2, False)
     assert (paper.abandon.abandon_limit, paper.sac.entropy_reward) == (None, True)
     assert paper.network.choose_macros
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "MiniGrid-Dynamic-Obstacles-6x6-v0"])
+def test_settings_of_chosen_macros_make_no_other_run_where_macros_only_explore(env, caplog):
+    settings = {"abandon_z": None, "macro_corrections": False}
+    assert resolve(agrl.Config(env, overrides=settings)) == resolve(agrl.Config(env))
+    assert "abandon_z is ignored" in caplog.text
+    chosen = resolve(agrl.Config(env, overrides=settings | {"choose_macros": True}))
+    assert chosen.variant == "abandon_z=None choose_macros=True macro_corrections=False"

@@ -185,7 +185,7 @@ def test_every_byte_of_a_category_grid_has_a_code_of_its_own():
     [
         ((19, 19, 3), 255, (19, 19, 3), 1 / 255),
         ((19, 19, 3), 10, (19, 19, 3), 1 / 10),
-        ((8, 8, 3), 255, (192,), 1 / 255),
+        ((8, 8, 3), 255, (192 * 17,), 1 / 255),
         ((8, 8, 3), 10, (192 * 20,), 1),
         ((147,), 10, (147 * 20,), 1),
         ((147,), 255, (147,), 1 / 255),
@@ -203,6 +203,17 @@ def test_bytes_are_read_by_their_declared_bounds_and_no_frame(shape, high, state
 def test_stacked_frames_are_an_image_wherever_the_stack_is(shape):
     state_shape = encoder_for(Noise(gym.spaces.Box(0, 1, shape))).state_shape
     assert state_shape == (40, 30, np.prod(shape) // 1200)
+
+
+def test_a_square_is_the_image_though_the_stack_is_deeper():
+    assert encoder_for(Noise(gym.spaces.Box(0, 1, (32, 20, 20, 3)))).state_shape == (20, 20, 96)
+
+
+def test_a_small_grid_of_any_bytes_keeps_both_amounts_and_categories():
+    encoder = encoder_for(Noise(gym.spaces.Box(0, 255, (1, 2), np.uint8)))
+    dim, bright = encoder.scale * encoder.state(np.array([[3, 204]], np.uint8)).reshape(2, -1)
+    assert dim == pytest.approx([3 / 255, *np.eye(16)[3]])
+    assert bright == pytest.approx([0.8] + [0] * 16)
 
 
 def test_missions_that_differ_only_in_order_have_different_features():

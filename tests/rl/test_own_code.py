@@ -12,6 +12,7 @@ from rl.toys import (
     Chain,
     Cue,
     Gates,
+    GatesInView,
     Noise,
     Stop,
     Walk,
@@ -224,7 +225,7 @@ def test_init_says_what_does_not_fit(fields, message, unbroken, tmp_path):
 def test_a_mask_in_the_observation_is_followed_in_training_and_play(tmp_path):
     result = agrl.train(short_config("GatesInView-v0", out=tmp_path))  # an illegal action fails it
     assert result["n_macros"] > 0
-    assert len(play(agrl.load(tmp_path).policy(epsilon=0.5), gym.make("GatesInView-v0"), [0])) == 1
+    assert len(play(agrl.load(tmp_path).policy(epsilon=0.5), GatesInView(), [0])) == 1
 
 
 @pytest.mark.parametrize("wrap", [lambda r: np.array([r]), lambda r: [[r]], torch.tensor])

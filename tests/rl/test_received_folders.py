@@ -7,7 +7,7 @@ from functools import partial
 
 import gymnasium as gym
 import pytest
-from rl.toys import Walk, short_config
+from rl.toys import Walk, short_config, walk_for
 
 import agrl
 from agrl.cli import main
@@ -78,6 +78,36 @@ def test_python_gives_an_argument_again_in_a_partial(tmp_path):
 
     result = agrl.train(short_config(env, {"env.poison": "a/b"}, steps=5, out=tmp_path))
     assert agrl.evaluate(tmp_path, env=partial(env, poison="a/b"))["scores"] == result["scores"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        ("rl.toys:Walk-v0", "Walk-v0"),
+        ("Walk-v0", "rl.toys:Walk-v0"),
+        ("Walk-v0", partial(gym.make, "Walk-v0", disable_env_checker=True)),
+        ("rl.toys:walk_for", partial(walk_for, seeded=True)),
+    ],
+)
+def test_any_spelling_of_a_runs_environment_gets_its_arguments(trained, given, tmp_path, caplog):
+    result = agrl.train(short_config(trained, {"env.max_episode_steps": 3}, steps=5, out=tmp_path))
+    (tmp_path / "result.json").unlink()
+    assert agrl.evaluate(tmp_path, env=given)["max_frames"] == 3
+    assert agrl.resume(tmp_path, env=given)["scores"] == result["scores"]
+    assert "does not get" not in caplog.text
+
+
+def test_a_function_stands_in_for_an_id_that_is_not_registered_here(finished, caplog):
+    scores = agrl.evaluate(finished)["scores"]
+    edit(finished, env="Elsewhere-v0", env_arguments={"size": 3})
+    assert agrl.evaluate(finished, env=walk_for)["scores"] == scores
+    assert "does not get this run's arguments for 'Elsewhere-v0': ['size']" in caplog.text
+
+
+def test_a_folders_text_stays_text_in_an_error(finished, capsys):
+    edit(finished, env_arguments={"x\x1b[2J": 1})
+    assert main(["evaluate", str(finished)]) == 1
+    assert "\x1b" not in capsys.readouterr().err
 
 
 def test_a_registered_id_with_plain_arguments_opens_by_itself(tmp_path):

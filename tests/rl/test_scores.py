@@ -1,5 +1,7 @@
 """What a score means: its protocol, its spread, its limits and its rate of success."""
 
+import json
+
 import gymnasium as gym
 import pytest
 from rl.toys import Chain, short_config
@@ -57,10 +59,12 @@ def test_a_pong_agent_is_scored_with_sticky_actions(tmp_path, capsys):
         agrl.evaluate(tmp_path, env="Breakout")
 
 
-def test_without_a_time_limit_evaluation_stays_in_proportion_and_says_so(tmp_path, caplog):
+def test_without_a_time_limit_evaluation_stays_in_proportion_and_says_so(tmp_path, caplog, capsys):
     result = agrl.train(short_config("CliffWalking-v1", steps=5, out=tmp_path))
     assert (result["max_frames"], result["capped_episodes"]) == (1_000, 2)
     assert "2 of 2 evaluation episodes were cut off at 1,000 steps" in caplog.text
+    assert main(["evaluate", str(tmp_path), "--json", "--set", "env.max_episode_steps=1200"]) == 0
+    assert json.loads(capsys.readouterr().out)["max_frames"] == 1_200
 
 
 def test_evaluations_that_only_time_out_count_as_failures(tmp_path):

@@ -18,6 +18,7 @@ from agrl.learning.networks.network import get_weights
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import read_metrics
+from agrl.study.identity import RunId
 from agrl.study.table import read_table
 
 STORED = Path(__file__).with_name("version-1")
@@ -172,3 +173,9 @@ def test_a_stopped_run_of_version_2_ends_as_it_would_have(name, second):
     assert resume(stopped, **SECOND[name])["moves"] == resume(finished, **SECOND[name])["moves"]
     for key, weights in weights_of(finished).items():
         np.testing.assert_allclose(weights_of(stopped)[key], weights, atol=1e-4)
+
+
+def test_arms_of_version_2_are_of_one_edition_whatever_they_vary(second):
+    assert {
+        RunId.finished_in(RunFolder(path)).preset_checksum for path in second.glob("*/finished")
+    } == {""}

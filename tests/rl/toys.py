@@ -240,6 +240,10 @@ def events_of(config, kind):
     return [event for event in events if event["event"] == kind]
 
 
+def walk_for(max_episode_steps=37, seeded=True):
+    return gym.wrappers.TimeLimit(Walk(seeded), max_episode_steps)
+
+
 def linear_torso(space):
     return nn.Linear(space.shape[0], 5)
 

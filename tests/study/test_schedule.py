@@ -14,7 +14,6 @@ from agrl import planning
 from agrl.config.presets import preset_settings
 from agrl.errors import RunError
 from agrl.runs.folder import RunFolder
-from agrl.study import identity
 from agrl.study.report.arms import controlled, group
 from agrl.study.report.loading import load_runs
 from agrl.study.sweep.file import read_sweep_file
@@ -61,8 +60,6 @@ def earlier_preset(monkeypatch):
     def in_force():
         with monkeypatch.context() as patch:
             patch.setattr(planning, "preset_settings", earlier)
-            patch.setattr(identity, "preset_settings", earlier)
-            patch.setattr(identity, "_preset_values", identity._preset_values.__wrapped__)
             yield
 
     return in_force
@@ -160,7 +157,7 @@ def test_after_a_preset_has_changed_runs_are_done_again_and_none_is_lost(
 
 @pytest.mark.parametrize("recorded", ["", "ghghghgh"])
 def test_a_folder_shows_that_its_row_is_of_todays_settings(study, recorded):
-    """The row is of version 1, or from a release that lacked some setting."""
+    """The row has lost its checksum, as in a spreadsheet."""
     study.run()
     (row,) = read_table(study.table)
     study.table.write_text(study.table.read_text().replace(row["preset_checksum"], recorded))

@@ -12,9 +12,9 @@ from typing import Any
 from agrl.config import Config
 from agrl.config.plan import Plan
 from agrl.errors import InputError
-from agrl.planning import resolve
+from agrl.planning import checksum_of, resolve
 from agrl.runs.folder import RunFolder
-from agrl.study.identity import RunId, values_of
+from agrl.study.identity import RunId
 from agrl.study.sweep.file import SETTING, Axes
 
 MAX_RUNS = 100_000
@@ -93,4 +93,4 @@ def _placed(job: Job) -> Job:
 
 def _recipe(plan: Plan) -> tuple[object, ...]:
     rest = plan.model_dump(exclude={"device", "torso", "variant", "settings"})
-    return RunId.of(plan.identity()), values_of(plan.settings, plan.agent), rest
+    return RunId.of(plan.identity()), checksum_of(plan.settings, plan.agent), rest

@@ -12,6 +12,7 @@ import filelock
 from agrl.config.plan import Plan
 from agrl.errors import AgrlError, RunError, printable
 from agrl.runs.folder import RunFolder
+from agrl.runs.metrics import describe_score
 from agrl.runs.signals import deferred_signals
 from agrl.study.digests import add_digest, digest_of
 from agrl.study.identity import RunId
@@ -52,7 +53,7 @@ class Sweep:
         self._train = train
         self._workers = workers
         self._donors = {job.donor.id for job in jobs if job.donor}
-        self._running: dict[Future[float | None], Job] = {}
+        self._running: dict[Future[str | None], Job] = {}
         self._stop = threading.Event()
         self._failed = 0
         self._total = len(jobs)
@@ -82,7 +83,7 @@ class Sweep:
                 self._waiting.remove(job)
                 self._running[pool.submit(self._complete, job, claim)] = job
 
-    def _complete(self, job: Job, claim: filelock.BaseFileLock) -> float | None:
+    def _complete(self, job: Job, claim: filelock.BaseFileLock) -> str | None:
         """The score, or None for a run that was stopped or that another sweep has recorded."""
         try:
             if job.id in recorded_runs(self._table) and job.id not in self._donors:
@@ -101,7 +102,7 @@ class Sweep:
             if was_finished:
                 record_checksum(self._table, result)
             add_row(self._table, result, commit_of(job.folder))
-            return float(result["score"])
+            return describe_score(result)
         finally:
             claim.release()
 
@@ -113,7 +114,7 @@ class Sweep:
             count = f"[{self._total - len(self._waiting) - len(self._running)}/{self._total}]"
             try:
                 if (score := future.result()) is not None:
-                    log.info("%s %s: scored %g", count, job.id, score)
+                    log.info("%s %s: scored %s", count, job.id, score)
             except Exception as error:  # whatever it is, the other runs go on
                 cause = error if isinstance(error, AgrlError | OSError) else repr(error)
                 self._failed += 1
