@@ -3,6 +3,7 @@
 import operator
 import reprlib
 import sys
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from collections.abc import Set as AbstractSet
 from itertools import chain
@@ -15,8 +16,9 @@ from grammar._core.bodies import MAX_TOKENS, Int32s
 
 _PLAIN_SEQUENCES = (str, bytes, list, tuple)
 _ALWAYS_VALID = (str, int, bytes, type(None))
-_MOST_DISTINCT_EVENTS = 2 / 3  # as a share of a column's strings
+_MOST_USES_OF_A_LETTER = 4  # on average, in a name
 _MANY = "induce_many (or a tokenizer's encode_many)"
+LOST_INDEX = object()  # that of a stored grammar's sequences, which may have had any
 
 
 class NotAToken:
@@ -93,11 +95,20 @@ def end_to_end(sequences: Any) -> tuple[Iterable[Any], Int32s] | None:
 
 
 def refuse_events(sequences: Any) -> None:
-    """A column of strings that keep recurring holds events, and mining their letters is no use."""
-    if not any(_is_instance(sequences, package, "Series") for package in ("pandas", "polars")):
+    """A column of names that keep recurring holds events, and mining their letters is no use.
+
+    Unlike a name, a sequence such as DNA has no spaces and uses each of its letters many times.
+    """
+    if len(getattr(sequences, "shape", ())) != 1:
         return
-    words = [value for value in sequences if isinstance(value, str) and value]
-    if words and len(set(words)) <= _MOST_DISTINCT_EVENTS * len(words):
+    words = [str(value) for value in sequences if isinstance(value, str) and value]
+    recurring = {word: count for word, count in Counter(words).items() if count > 1}
+    n_names = sum(
+        count
+        for word, count in recurring.items()
+        if " " in word or len(word) < _MOST_USES_OF_A_LETTER * len(set(word))
+    )
+    if words and 2 * n_names >= len(words):
         raise TypeError(
             f"each string would be a sequence of characters, but this column looks like events, "
             f"such as {reprlib.repr(words[0])}; pass lists of tokens, as in "
@@ -203,6 +214,11 @@ def _is_instance(value: object, package: str, name: str) -> bool:
 
 def _aligned(labels: Any, index: Any) -> Any:
     """A Series in the order of `index`, which is None if the sequences had only their positions."""
+    if index is LOST_INDEX:
+        raise ValueError(
+            "a loaded or unpickled grammar has no index to match a Series with; put the Series "
+            "in the sequences' order, and pass its values, as in labels.tolist()"
+        )
     if index is None:
         if labels.index.tolist() == list(range(len(labels))):
             return labels

@@ -12,7 +12,7 @@ import numpy as np
 
 from grammar._core.bodies import Bodies, Floats, Int64s
 from grammar.alphabet import Spelling
-from grammar.inputs import NotAToken, as_labels, as_sequence, whole_number
+from grammar.inputs import LOST_INDEX, NotAToken, as_labels, as_sequence, whole_number
 from grammar.lazy import LazySequence, position
 from grammar.measuring.scoring import Scores
 from grammar.parsing import recoding
@@ -32,7 +32,7 @@ class Grammar:
     """Rules, and a start body for each input sequence. `induce` and `load` make these."""
 
     _view: GrammarView
-    _index: Any = None  # of the pandas Series that held the sequences, to align labels with
+    _index: Any = LOST_INDEX  # of the pandas Series that held the sequences, to align labels with
 
     def __init__(self) -> None:
         raise TypeError("a Grammar comes from grammar.induce, induce_many, Sequitur or load")
@@ -308,7 +308,7 @@ class Rule(NotAToken):
 def load(path: str | os.PathLike[str]) -> Grammar:
     """Read a file made by `Grammar.save` or `grammar induce --output`, and check all of it."""
     saved = document.parse(Path(path).read_bytes(), printable(os.fspath(path)))
-    return grammar_of(saved.bodies, saved.spelling)
+    return grammar_of(saved.bodies, saved.spelling, LOST_INDEX)
 
 
 def grammar_of(bodies: Bodies, spelling: Spelling, index: Any = None) -> Grammar:

@@ -1,4 +1,5 @@
 import json
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -152,8 +153,8 @@ def test_a_cause_that_is_one_token_leads(design):
 
 
 def test_a_series_of_labels_is_aligned_or_refused():
-    visits, labels = pd.Series(VISITS, list("pqrs")), pd.Series([1, 0, 1, 1], list("pqrs"))
-    g = grammar.induce_many(visits)
+    labels = pd.Series([1, 0, 1, 1], list("pqrs"))
+    g = grammar.induce_many(pd.Series(map(list, VISITS), list("pqrs")))
     for same in labels, labels[::-1], pd.concat([pd.Series({"other": 7}), labels]):
         np.testing.assert_equal(g.table(same), g.table([1, 0, 1, 1]))
     plain = grammar.induce_many(VISITS)
@@ -163,12 +164,31 @@ def test_a_series_of_labels_is_aligned_or_refused():
             h.table(other)
 
 
-@pytest.mark.parametrize("column", [pd.Series, pl.Series])
+def test_a_stored_grammar_does_not_match_a_series_by_position(tmp_path):
+    g = grammar.induce_many(pd.Series(map(list, VISITS), [3, 2, 1, 0]))
+    labels = pd.Series([1, 0, 1, 1])
+    g.save(tmp_path / "g.json")
+    for stored in grammar.load(tmp_path / "g.json"), pickle.loads(pickle.dumps(g)):
+        with pytest.raises(ValueError, match=r"no index.*labels\.tolist\(\)"):
+            stored.table(labels)
+        np.testing.assert_equal(stored.table([1, 1, 0, 1]), g.table(labels))
+
+
+@pytest.mark.parametrize(
+    "column", [pd.Series, pl.Series, pd.Categorical, np.array, lambda v: pd.Series(v).to_numpy()]
+)
 def test_a_column_of_events_is_not_mined_for_letters(column):
-    with pytest.raises(TypeError, match="looks like events, such as 'open'"):
-        grammar.induce_many(column(["open", "close", "open"]))
-    for sequences in ["GATTACA", "TACAT", "CAT"], [["open"], ["open"]]:
+    message = "PacketResponder <*> for block <*> terminating after an exception in the mirror. " * 3
+    for others in ["close", "open"], ["close", "read", "open"], [message] * 9:
+        with pytest.raises(TypeError, match="looks like events, such as 'open'"):
+            grammar.induce_many(column(["open", *others]))
+    for sequences in ["GATTACA", "TACAT", "CAT"], ["GATTACAT" * 20] * 3 + ["ACGTT" * 4] * 2:
         assert grammar.induce_many(column(sequences)) == grammar.induce_many(sequences)
+
+
+@pytest.mark.parametrize("column", [pd.Series, pl.Series])
+def test_a_column_of_lists_may_repeat(column):
+    assert grammar.induce_many(column([["open"]] * 2)) == grammar.induce_many([["open"]] * 2)
 
 
 @pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pl.Series, pa.array])
