@@ -1,9 +1,5 @@
 """The calls beyond plain Sequitur, each against a simpler one or against a peer."""
 
-import json
-from pathlib import Path
-
-import numpy as np
 import pytest
 import rustbpe
 import tiktoken
@@ -13,8 +9,6 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from workloads import MILLION, TYPICAL, english_text, held_buttons, random_symbols
 
 import grammar
-from grammar.cli.readers import read
-from grammar.cli.readers.options import Reading
 
 N_RULES = 8000
 CANTERBURY = "alice29.txt", "asyoulik.txt", "plrabn12.txt", "cp.html", "fields.c.txt"
@@ -129,18 +123,4 @@ def test_growth_of_occurrences(race: Race, report: Report, anywhere: bool) -> No
     growth = race(lambda: locate_all(short), lambda: locate_all(long), rounds=3)
     report["occurrences() of every rule: time a row, at ten times the input"][f"{anywhere=}"] = (
         growth * locate_all(short) / locate_all(long)
-    )
-
-
-@pytest.mark.parametrize("by", ["", "case"])
-def test_json_lines(race: Race, report: Report, tmp_path: Path, by: str) -> None:
-    steps = np.random.default_rng(0).integers(0, 20, 500_000).tolist()
-    records = ({"case": f"c{i // 20}", "step": f"s{s}", "time": i} for i, s in enumerate(steps))
-    (path := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, records)))
-    report["Reading JSON Lines: time as a multiple of parsing"]["with --by" if by else "plain"] = (
-        race(
-            lambda: [json.loads(line) for line in path.read_text().splitlines()],
-            lambda: read([str(path)], Reading(field="step", by=by)),
-            rounds=3,
-        )
     )

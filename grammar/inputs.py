@@ -75,7 +75,7 @@ def end_to_end(sequences: Any) -> tuple[Iterable[Any], Int32s] | None:
     if type(sequences) is np.ndarray and sequences.ndim == 2 and sequences.size:
         check_total(sequences.size + len(sequences))
         return sequences.ravel(), np.arange(len(sequences) + 1, dtype=np.int32) * sequences.shape[1]
-    if type(sequences) not in (list, tuple):
+    if not isinstance(sequences, list | tuple):
         return None
     sequences = tuple(sequences)
     types = set(map(type, sequences))
@@ -111,8 +111,8 @@ def refuse_events(sequences: Any) -> None:
     if words and 2 * n_names >= len(words):
         raise TypeError(
             f"each string would be a sequence of characters, but this column looks like events, "
-            f"such as {reprlib.repr(words[0])}; pass lists of tokens, as in "
-            "frame.groupby('case')['event'].agg(list), or for a single one, call induce. "
+            f"such as {reprlib.repr(words[0])}; pass lists of tokens, as from "
+            "grammar.read(frame, column='event', by='case'), or for a single one, call induce. "
             "If the characters are meant, pass a list of the strings"
         )
 
@@ -122,31 +122,33 @@ def index_of(values: Any) -> Any:
     return values.index if _is_instance(values, "pandas", "Series") else None
 
 
-def as_labels(labels: Any, n_sequences: int, sequence_index: Any) -> list[Hashable]:
+def as_labels(
+    labels: Any, n_sequences: int, sequence_index: Any, noun: str = "label"
+) -> list[Hashable]:
     """A plain value for each sequence. Unlike tokens, labels may be floats, and may not be None."""
-    _refuse_unordered(labels, "labels")
+    _refuse_unordered(labels, f"{noun}s")
     if isinstance(labels, str | bytes):
-        raise TypeError(f"labels needs a value for each sequence, not the one name {labels!r}")
+        raise TypeError(f"{noun}s needs a value for each sequence, not the one name {labels!r}")
     if index_of(labels) is not None:
         labels = _aligned(labels, sequence_index)
     # NumPy, torch and pandas; polars; pyarrow
     converters = [name for name in ("tolist", "to_list", "to_pylist") if hasattr(labels, name)]
-    values = list(_iterate(getattr(labels, converters[0])() if converters else labels, "labels"))
+    values = list(_iterate(getattr(labels, converters[0])() if converters else labels, f"{noun}s"))
     if len(values) != n_sequences:
         raise ValueError(
-            f"there are {len(values):,} labels for {n_sequences:,} sequences; "
+            f"there are {len(values):,} {noun}s for {n_sequences:,} sequences; "
             "give one for each, in the same order"
         )
     for index, label in enumerate(values):
         if type(label) in (str, int, bool):
             continue
         if not isinstance(label, Hashable) or _is_instance(label, "torch", "Tensor"):
-            raise TypeError(f"label {index} is a {type(label).__name__}; give a single value")
+            raise TypeError(f"{noun} {index} is a {type(label).__name__}; give a single value")
         # pandas.NA compared with itself gives NA.
         if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
             raise ValueError(
-                f"the label of sequence {index} is missing ({label!r}); "
-                "leave that sequence out, or give it a label such as 'unknown'"
+                f"the {noun} of sequence {index} is missing ({label!r}); "
+                f"leave that sequence out, or give it a {noun} such as 'unknown'"
             )
     return values
 
@@ -251,7 +253,7 @@ def _refuse_unordered(values: object, what: str) -> None:
     if is_grouped or (hasattr(type(values), "columns") and hasattr(values, "shape")):
         raise TypeError(
             f"a {name} is not a sequence; pass one column, or give induce_many "
-            "one column of each group, as in frame.groupby('case')['event'].agg(list)"
+            "one column of each group, as from grammar.read(frame, column='event', by='case')"
         )
 
 

@@ -24,7 +24,7 @@ from grammar.routines.routine import Routine
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
 from grammar.table import table
-from grammar.tokenizer import Tokenizer
+from grammar.tokenizer import Tokenizer, renumbered
 from grammar.view import GrammarView
 
 
@@ -128,6 +128,7 @@ class Grammar:
         if sequences is None:
             return view.scorer.score_held_out()
         coded = recoding.code_each(sequences, view.spelling, for_one="call score([sequence])")
+        view.check_spellable(with_input=True)
         return view.scorer.score(coded.sequences)
 
     def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
@@ -135,6 +136,7 @@ class Grammar:
         view = self._view
         coded = recoding.code_one(sequence, view.spelling)
         recoding.refuse_batch(coded, view.spelling)
+        view.check_spellable(with_input=False)
         codes, n_known = coded.sequences.symbols, view.bodies.n_terminals
         strangers = (coded.unknown[code - n_known] for code in codes[codes >= n_known].tolist())
         symbols, _ = view.parser.fewest_symbols(coded.sequences)
@@ -154,9 +156,12 @@ class Grammar:
             tokens, ids, is_rule, self._view.spelling, self._view.bodies, self._view.lengths
         )
 
-    def tokenizer(self) -> Tokenizer:
-        """Integer ids for the tokens and rules, with `encode`, `encode_many` and `decode`."""
-        return Tokenizer(self._view)
+    def tokenizer(self, alphabet: Iterable[Hashable] | None = None) -> Tokenizer:
+        """Integer ids for the tokens and rules, with `encode`, `encode_many` and `decode`.
+
+        `alphabet` lists the tokens in the order of their ids, and may add some never seen.
+        """
+        return Tokenizer(self._view if alphabet is None else renumbered(self._view, alphabet))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON for `grammar.load`. If that fails, a file already there stays as it was."""
@@ -168,9 +173,18 @@ class Grammar:
         """The rules as a graph in Graphviz's DOT language."""
         return dot.graph(self._view)
 
-    def to_html(self) -> str:
-        """A self-contained page: the rules ranked, and the input with the rules drawn over it."""
-        return html.page(self._view)
+    def to_html(
+        self, names: Iterable[object] | None = None, labels: Iterable[Hashable] | None = None
+    ) -> str:
+        """A self-contained page: the rules ranked, and the input with the rules drawn over it.
+
+        `names` and `labels` have a value for each input sequence, as those from `read` do.
+        """
+        n_sequences = self._view.bodies.n_starts
+        if labels is not None:
+            labels = as_labels(labels, n_sequences, self._index)
+        titles = [] if names is None else as_labels(names, n_sequences, self._index, "name")
+        return html.page(self._view, names=list(map(str, titles)), labels=labels)
 
     def _repr_html_(self) -> str:
         return html.notebook_view(self._view)

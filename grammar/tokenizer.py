@@ -1,19 +1,24 @@
 """A grammar's tokens and rules as integer ids."""
 
+import os
 import reprlib
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from grammar._core import derivation
 from grammar._core.bodies import Bodies, Int32s, joined
+from grammar.alphabet import Alphabet, Spelling, fitting_kind
 from grammar.inputs import as_sequence, check_total, whole_number
 from grammar.parsing import recoding
 from grammar.parsing.parser import UNKNOWN
-from grammar.storage import pickling
+from grammar.render.quoting import printable
+from grammar.storage import document, pickling
+from grammar.storage.atomic import write_atomically
 from grammar.view import GrammarView
 
 _ID_RANGE = np.iinfo(np.int32)
@@ -55,14 +60,20 @@ class Tokenizer:
         check_total(length)
         return self._view.spelling.spell(derivation.expand(self._view.bodies, symbols, length))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the vocabulary, and none of the input, as JSON for `Tokenizer.load`."""
+        saved = document.Document(self._view.bodies, self._view.spelling)
+        write_atomically(path, document.serialise(saved, document.TOKENIZER))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file made by `save`, and check all of it."""
+        name = printable(os.fspath(path))
+        bodies, spelling, _ = document.parse(Path(path).read_bytes(), name, document.TOKENIZER)
+        return cls(GrammarView(bodies, spelling))
+
     def __getstate__(self) -> dict[str, Any]:
-        """A grammar whose one sequence lists every id, so that the input stays behind."""
-        n_terminals, n_rules, symbols, offsets = self._view.bodies
-        every_id = np.arange(n_terminals + n_rules, dtype=np.int32)
-        symbols = joined([symbols[: offsets[n_rules]], every_id])
-        offsets = np.append(offsets[: n_rules + 1], np.int32(len(symbols)))
-        bodies = Bodies(n_terminals, n_rules, symbols, offsets)
-        return pickling.to_state(bodies, self._view.spelling)
+        return pickling.to_state(_without_input(self._view.bodies), self._view.spelling)
 
     def __setstate__(self, state: object) -> None:
         self._view = GrammarView(*pickling.from_state(state))
@@ -85,12 +96,42 @@ class Tokenizer:
         elif coded.unknown:
             raise ValueError(
                 f"the grammar has never seen the token {reprlib.repr(coded.unknown[0])}; "
-                "give such tokens an id, as in unknown=len(tokenizer.vocabulary)"
+                "list it in tokenizer(alphabet=...), or list a stand-in there and pass its id "
+                "as unknown"
             )
+        self._view.check_spellable(with_input=False)
         ids, offsets = self._view.parser.fewest_symbols(coded.sequences)
         if unknown is not None:
             ids[ids == UNKNOWN] = unknown
         return ids, offsets
+
+
+def renumbered(view: GrammarView, alphabet: Iterable[Hashable]) -> GrammarView:
+    """The same rules over these tokens, in this order."""
+    listed = Alphabet()
+    codes, _ = listed.encode(alphabet)
+    if len(repeats := np.flatnonzero(codes != np.arange(len(codes)))):
+        token = listed.tokens[codes[repeats[0]]]
+        raise ValueError(f"the alphabet has {reprlib.repr(token)} twice; list each token once")
+    spelling = Spelling(listed.tokens, fitting_kind(listed.tokens, view.spelling.kind))
+    if missing := [token for token in view.spelling.tokens if token not in spelling.codes]:
+        raise ValueError(
+            f"the alphabet lacks the grammar's tokens {reprlib.repr(missing)}; add them"
+        )
+    ids = [spelling.codes[token] for token in view.spelling.tokens]
+    ids += range(len(codes), len(codes) + view.bodies.n_rules)
+    symbols = np.array(ids, np.int32)[view.bodies.symbols]
+    bodies = view.bodies._replace(n_terminals=len(codes), symbols=symbols)
+    return GrammarView(_without_input(bodies), spelling)
+
+
+def _without_input(bodies: Bodies) -> Bodies:
+    """A grammar whose one sequence lists every id, which keeps them in order as it loads."""
+    n_terminals, n_rules, symbols, offsets = bodies
+    every_id = np.arange(n_terminals + n_rules, dtype=np.int32)
+    symbols = joined([symbols[: offsets[n_rules]], every_id])
+    offsets = np.append(offsets[: n_rules + 1], np.int32(len(symbols)))
+    return Bodies(n_terminals, n_rules, symbols, offsets)
 
 
 def _checked_ids(ids: Iterable[int], n_ids: int) -> Int32s:

@@ -22,6 +22,8 @@ from grammar.routines.runs import Runs
 from grammar.routines.search import BATCH, find_routines
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
+_ALWAYS_SPELT = 20_000_000
+_MAX_SPELT_PER_SYMBOL = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,16 @@ class GrammarView:
     @cached_property
     def parser(self) -> Parser:
         return Parser(self.patterns())
+
+    def check_spellable(self, *, with_input: bool) -> None:
+        """A file of a few lines can describe gigabytes, which new sequences would wait for."""
+        n_tokens = int((self.lengths if with_input else self.rule_lengths).sum())
+        if n_tokens > _ALWAYS_SPELT + _MAX_SPELT_PER_SYMBOL * len(self.bodies.symbols):
+            raise ValueError(
+                f"this grammar of {len(self.bodies.symbols):,} symbols spells {n_tokens:,} tokens, "
+                "too many for its size to match new sequences against; "
+                "induce it from less input, or with a max_length"
+            )
 
     def patterns(self) -> Bodies:
         """Every rule's expansion. It is not kept, since it may be as large as the input."""

@@ -15,7 +15,7 @@ def public(thing):
 
 def test_packages():
     assert " ".join(sorted(grammar.__all__)) == (
-        "Grammar Rule Sequitur hindsight induce induce_many load"
+        "Grammar Rule Sequitur Tokenizer hindsight induce induce_many load read"
     )
 
 
@@ -31,7 +31,7 @@ def test_classes():
     assert public(grammar.induce("").score()) == "bits position surprise token_bits"
     (routine,) = grammar.induce("abcde" * 9).routines()
     assert public(routine) == "bits_saved count occurrences steps support variants"
-    assert public(TOKENIZER) == "decode encode encode_many vocabulary"
+    assert public(TOKENIZER) == "decode encode encode_many load save vocabulary"
     assert public(grammar.Sequitur()) == "end_sequence extend grammar"
     assert public(grammar.hindsight([], [], [])) == "action discount length reward start"
 
@@ -56,7 +56,13 @@ def test_classes():
         (grammar.Grammar.top, "(n=10, *, max_length=None, min_support=1, by='bits_saved')"),
         (grammar.Grammar.table, "(labels=None)"),
         (grammar.Grammar.score, "(sequences=None)"),
-        (grammar.Grammar.tokenizer, "()"),
+        (grammar.Grammar.tokenizer, "(alphabet=None)"),
+        (grammar.Grammar.to_html, "(names=None, labels=None)"),
+        (
+            grammar.read,
+            "(source, *, column=None, field=None, by=None, order_by=None, label=None, "
+            "tokens=None, per_line=False, encoding=None, time_format=None)",
+        ),
         (TOKENIZER.encode, "(sequence, *, unknown=None)"),
         (TOKENIZER.encode_many, "(sequences, *, unknown=None)"),
         (TOKENIZER.decode, "(ids)"),
@@ -80,7 +86,7 @@ def test_signatures(function, expected):
             grammar_command,
             "induce",
             "by column dot encoding field html json k label max-length max-rules mdl method "
-            "order-by output per-line table tokens",
+            "order-by output per-line table time-format tokens",
         ),
         (grammar_command, "show", ""),
         (grammar_command, "expand", ""),

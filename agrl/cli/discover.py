@@ -20,7 +20,7 @@ class Discover:
     """Find macros in recorded episodes, and print them, best first."""
 
     paths: Annotated[Positional[tuple[Path, ...]], shown_as("PATH ...")]
-    """A JSON or JSON Lines file of episodes, a run folder, or a Minari dataset's folder."""
+    """A file of episodes (JSON, a table or .npy), a run folder, or a Minari dataset's folder."""
     output: Annotated[Path | None, shown_as("FILE")] = None
     """Save them as a macro file, which training takes."""
     html: Annotated[Path | None, shown_as("FILE")] = None

@@ -1,6 +1,7 @@
-"""Recorded actions: from lists, JSON or JSON Lines files, run folders and Minari datasets."""
+"""Recorded actions: from lists, files, run folders and Minari datasets."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
@@ -10,14 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import grammar
 from agrl.envs.actions import Actions, as_action
 from agrl.errors import InputError
 from agrl.formats import parse_json, version_of, write_rows
 from agrl.macros.file import check_header, naming
-from grammar.plumbing.encoding import decode
+from grammar.reading import arrays
+from grammar.reading.decoding import decode
+from grammar.reading.files import File
 
 VERSION = 1
 IN_A_RUN = "rounds/{}/episodes.json"
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".feather", ".xlsx", ".xls", ".ods")
 _EXAMPLE = '[[0, 1, 1], [2, 0]], or {"frame_skip": 1, "episodes": [[0, 1, 1], [2, 0]]}'
 
 
@@ -151,18 +156,38 @@ def _from_path(path: Path) -> Recording:
 
 def _from_file(path: Path) -> Recording:
     try:
-        data = decode(path.read_bytes()).encode()
-    except UnicodeError:
-        raise InputError(f"{path} is not Unicode text; save it as JSON in UTF-8") from None
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
-        lines = enumerate(data.splitlines(), 1)
-        document = [parse_json(line, f"{path}, line {n},") for n, line in lines if line.strip()]
-    else:
-        document = parse_json(data, path)
+        document = _document(path)
+    except (
+        ValueError
+    ) as error:  # `agrl` has none of the reader's options, so its advice may not fit
+        advice = r"(,? or |; )[^;,]*(--|`)(tokens|encoding)\b.*"
+        raise InputError(re.sub(advice, "", str(error))) from None
     if isinstance(document, dict) and "version" in document:
         version_of(document, path, VERSION)
     with naming(path):
         return _from_document(document)
+
+
+def _document(path: Path) -> Any:
+    """What the file would be as JSON."""
+    file = File(str(path.absolute() if str(path) == "-" else path))
+    if file.suffix in _TABLE_SUFFIXES:
+        episodes = grammar.read(file.name, column="action", by="episode")
+        return [list(map(_from_cell, episode)) for episode in episodes]
+    if file.head.startswith(arrays.MAGIC):
+        return [episode.tolist() for episode in grammar.read(file.name)]
+    with file.named_in_errors():
+        text = decode(file, "")
+    if file.suffix not in (".jsonl", ".ndjson"):
+        return parse_json(text, path)
+    lines = enumerate(text.split("\n"), 1)
+    return [parse_json(line, f"{path}, line {n},") for n, line in lines if line.strip()]
+
+
+def _from_cell(cell: Any) -> Any:
+    """A table's cells are text, and a button's name is no number."""
+    number = isinstance(cell, str) and re.fullmatch(r"(-?\d{1,18})(?:[.,]0*)?", cell)
+    return int(number[1]) if number else cell
 
 
 def _from_document(document: Any) -> Recording:

@@ -2,27 +2,34 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Annotated
 
-from tyro.conf import Positional, arg
+from tyro.conf import Positional, UseAppendAction, arg
 
 from grammar import induce_many
 from grammar.cli import exports, report, writers
 from grammar.cli.outputs import check_outputs
-from grammar.cli.readers import read, read_like
-from grammar.cli.readers.files import STANDARD_INPUT
-from grammar.cli.readers.options import Reading, Switch
 from grammar.cli.study import Study
 from grammar.cli.terminal import say, working
 from grammar.inducing.methods import Method
 from grammar.inputs import whole_number
+from grammar.parsing.recoding import OtherTokensError
+from grammar.reading.files import STANDARD_INPUT
+from grammar.reading.options import Reading, Tokens
+from grammar.reading.sources import Input, read, read_like
 from grammar.render import dot
 from grammar.render.quoting import counted
 from grammar.render.text import Printer
 from grammar.storage.atomic import write_atomically
 
+Switch = Annotated[bool, arg(help_behavior_hint="")]
+# Absent names are empty strings: tyro would take the word None, a fair name, for no value.
+_Name = Annotated[str, arg(metavar="NAME", help_behavior_hint="")]
+_Names = Annotated[
+    UseAppendAction[tuple[str, ...]], arg(metavar="NAME", help_behavior_hint="(repeatable)")
+]
 _OutputPath = Annotated[str, arg(metavar="FILE", help_behavior_hint="")]
 _Cap = Annotated[int | None, arg(metavar="N", help_behavior_hint="")]
 _NewFile = Annotated[
@@ -39,7 +46,7 @@ class Induce:
     files: Annotated[
         Positional[tuple[str, ...]], arg(metavar="[FILE ...]", help_behavior_hint="")
     ] = ()
-    """Text, binary, CSV, TSV, JSON, XES, FASTA or .npy, gzipped or not. - is standard input."""
+    """Text, tables, JSON, XES, FASTA and more, packed or not. - is standard input."""
     method: Method = "sequitur"
     """How to find the rules."""
     k: Annotated[int, arg(metavar="N")] = 2
@@ -50,7 +57,26 @@ class Induce:
     """Keep at most this many rules."""
     max_length: _Cap = None
     """Allow no rule of more tokens than this."""
-    reading: Annotated[Reading, arg(name="")] = field(default_factory=Reading)
+    tokens: Annotated[
+        Tokens | None, arg(metavar="{bytes,chars,words,lines}", help_behavior_hint="")
+    ] = None
+    """What a token is in a plain file. The default is chars, or bytes for a binary file."""
+    per_line: Switch = False
+    """Make each line a sequence."""
+    column: _Names = ()
+    """Read a table, and take the tokens from this column."""
+    by: _Names = ()
+    """Make a sequence for each value of this column or field."""
+    field: _Names = ()
+    """Take the tokens from this field of JSON, such as call.name, or this attribute of XES."""
+    order_by: _Names = ()
+    """Sort each sequence by this column or field of numbers or times."""
+    label: _Name = ""
+    """Compare the sequences by this column or field, which has one value for each."""
+    encoding: Annotated[str, arg(metavar="E", help_behavior_hint="")] = ""
+    """The text encoding, where it is not UTF-8, UTF-16 or Windows-1252."""
+    time_format: Annotated[str, arg(metavar="FORMAT", help_behavior_hint="")] = ""
+    """How rare or ambiguous times are written, in the codes of strptime, or the word number."""
     json: Switch = False
     """Print the routines and every rule as JSON, in place of the summary."""
     output: _OutputPath = ""
@@ -65,7 +91,9 @@ class Induce:
     def run(self) -> None:
         paths = self.files or (STANDARD_INPUT,)
         self._check(paths)
-        names, sequences, labels, reading = read(paths, self.reading)
+        flags = {name: value for name, value in vars(self).items() if hasattr(Reading, name)}
+        with working("Reading"):
+            names, sequences, labels, _, reading = read(paths, Reading(**flags), say)
         with working(f"Finding rules in {counted(sum(map(len, sequences)), 'token')}"):
             grammar = induce_many(
                 sequences,
@@ -103,7 +131,7 @@ class Induce:
             write_atomically(self.output, study.serialise())
         if self.html:
             with working("Drawing the page"):
-                page = exports.page_html(study, paths, labels, self.reading.label)
+                page = exports.page_html(study, paths, labels, self.label)
             write_atomically(self.html, page)
         if self.dot:
             write_atomically(self.dot, dot.graph(study.view, study.names).encode())
@@ -143,7 +171,7 @@ class Encode:
 
     def run(self) -> None:
         study = Study.load(self.grammar)
-        names, sequences, *_ = read_like(self.file, study.reading, study.view.spelling.tokens)
+        names, sequences, *_ = _read_for(study, self.file)
         with working("Encoding"), _refusing_other_tokens(self.file, self.grammar):
             encodings = [study.grammar.encode(sequence) for sequence in sequences]
         writers.write_encodings(study.view.spelling, names, encodings)
@@ -162,7 +190,7 @@ class Score:
 
     def run(self) -> None:
         study = Study.load(self.grammar)
-        names, sequences, *_ = read_like(self.file, study.reading, study.view.spelling.tokens)
+        names, sequences, *_ = _read_for(study, self.file)
         with working("Scoring"), _refusing_other_tokens(self.file, self.grammar):
             scores = study.grammar.score(sequences)
         if self.json:
@@ -174,12 +202,17 @@ class Score:
             say(f"the grammar has never seen {n_unknown:,} of these tokens")
 
 
+def _read_for(study: Study, path: str) -> Input:
+    with working("Reading"):
+        return read_like(path, study.reading, study.view.spelling.tokens, say)
+
+
 @contextmanager
 def _refusing_other_tokens(file: str, grammar: str) -> Iterator[None]:
     """The library's message for this is about how to call it from Python."""
     try:
         yield
-    except TypeError:
+    except OtherTokensError:
         raise ValueError(
             f"the tokens of {file} are of another kind than those of {grammar}; "
             "give a file in the form of the grammar's input, which `grammar expand` shows"

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from grammar.cli.readers.files import STANDARD_INPUT
 from grammar.cli.study import Study
 from grammar.cli.writers import csv_text, json_fallback
 from grammar.measuring.scoring import Scores
 from grammar.plumbing.formulas import guard_formula
+from grammar.reading.files import STANDARD_INPUT
 from grammar.render import html
 
 
@@ -51,11 +51,16 @@ def scores_json(names: list[str], scores: Scores) -> str:
 def table_csv(table: dict[str, Any]) -> bytes:
     """A pattern is a JSON list. It begins with a bracket, so no spreadsheet runs it."""
     encoder = json.JSONEncoder(ensure_ascii=False, default=json_fallback)
-    texts = {"pattern": map(encoder.encode, table["pattern"])}
+    # Where cells are separated by semicolons, one would begin a new cell.
+    texts: dict[str, Any] = {
+        "pattern": [encoder.encode(each).replace(";", r"\u003b") for each in table["pattern"]]
+    }
     if "commonest_in" in table:
         texts["commonest_in"] = map(guard_formula, map(str, table["commonest_in"]))
     # A lone surrogate has no UTF-8, and its escape is valid JSON.
-    return csv_text([table, *_rows(table | texts)]).encode("utf-8", "backslashreplace")
+    return csv_text([map(guard_formula, table), *_rows(table | texts)]).encode(
+        "utf-8", "backslashreplace"
+    )
 
 
 def page_html(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TextIO
 
-from grammar.cli.readers.files import STANDARD_INPUT
+from grammar.reading.files import STANDARD_INPUT
 
 
 def check_outputs(outputs: Mapping[str, str], inputs: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from dataclasses import fields
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,6 +17,11 @@ from grammar.cli.terminal import say
 from grammar.render.quoting import printable
 
 _Command = Induce | Show | Expand | Encode | Score
+_SINGLE_FLAGS = {
+    f"--{flag.name.replace('_', '-')}"
+    for flag in fields(Induce)
+    if not isinstance(flag.default, bool | tuple)
+}
 
 
 def run(argv: Sequence[str] | None) -> int:
@@ -51,6 +57,7 @@ def _prepare_streams() -> None:
 
 def _parse(argv: Sequence[str]) -> _Command:
     _refuse_empty_values(argv)
+    _refuse_repeats(argv)
     complaints = io.StringIO()
     try:
         with redirect_stderr(complaints):
@@ -74,6 +81,16 @@ def _refuse_empty_values(argv: Sequence[str]) -> None:
             raise ValueError(f"the argument after {previous} is empty; fill it in or leave it out")
         if re.fullmatch("--[a-z-]+=", argument):
             raise ValueError(f"the value of {argument[:-1]} is empty; fill it in or leave it out")
+
+
+def _refuse_repeats(argv: Sequence[str]) -> None:
+    """Only the last value would count."""
+    values: dict[str, str] = {}
+    for argument, following in pairwise([*argv, ""]):
+        flag, _, value = argument.replace("_", "-").partition("=")
+        value = value or following
+        if flag in _SINGLE_FLAGS and values.setdefault(flag, value) != value:
+            raise ValueError(f"{flag} is given twice, and takes one value; leave one out")
 
 
 def _discard_output() -> None:

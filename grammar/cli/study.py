@@ -5,15 +5,16 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 from grammar import Grammar
-from grammar.cli.readers.files import File
-from grammar.cli.readers.options import Reading
 from grammar.model import grammar_of, view_of
+from grammar.reading.files import File
+from grammar.reading.options import Reading
 from grammar.render.text import is_text
 from grammar.storage import document
 from grammar.storage.soundness import NewerVersionError, check_version
 from grammar.view import GrammarView
 
-_SOURCE_VERSION = 2
+_SOURCE_VERSION = 3
+_LISTS = ("column", "by", "field", "order_by")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Study:
     def load(cls, path: str) -> Self:
         file = File(path)
         with file.named_in_errors():
-            data = file.data
+            data = file.read()
         bodies, spelling, source = document.parse(data, file.name)
         grammar = grammar_of(bodies, spelling)
         if source is None:  # saved by the library
@@ -66,7 +67,9 @@ def _likely_reading(view: GrammarView) -> Reading:
 def _upgraded(source: Mapping[str, Any]) -> Mapping[str, Any]:
     version = source.get("version", 1)  # the first had no number
     check_version(version, _SOURCE_VERSION)
-    return {**source, "verbatim": version == 1}
+    if version < 3:  # each flag had one name
+        source = {**source, **{f: [source[f]] if source.get(f) else [] for f in _LISTS}}
+    return {**source, "verbatim": version == 1, "literal": version < 3}
 
 
 def _names(names: object, n_sequences: int) -> list[str]:
@@ -77,6 +80,9 @@ def _names(names: object, n_sequences: int) -> list[str]:
 
 def _reading(source: Any) -> Reading:
     flags = {flag.name: source.get(flag.name, flag.default) for flag in fields(Reading)}
+    for name in _LISTS:
+        if isinstance(flags[name], list) and all(type(each) is str for each in flags[name]):
+            flags[name] = tuple(flags[name])
     for flag in fields(Reading):
         if flag.name != "tokens" and type(flags[flag.name]) is not type(flag.default):
             raise ValueError(f'"{flag.name}" has the wrong type')

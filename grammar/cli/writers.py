@@ -17,6 +17,7 @@ from grammar.alphabet import Spelling
 from grammar.cli.study import Study
 from grammar.parsing.expansion import expand_in_pieces
 from grammar.plumbing.formulas import guard_formula
+from grammar.reading.events import NAME_SEPARATOR
 from grammar.render.quoting import printable
 from grammar.render.text import is_text, quoted_tokens
 from grammar.storage import tokens as token_format
@@ -79,15 +80,13 @@ def _pieces(study: Study) -> Iterator[str | bytes]:
         for parts in sequences:
             yield from parts
             yield "\n" * reading.per_line
-    elif are_strings and reading.column and reading.by:
-        yield _guarded_csv([[reading.by, reading.column]])
+    elif reading.column and (are_strings or reading.by or len(study.names) == 1):
+        yield _guarded_csv([[*reading.by, *reading.column]])
         for name, parts in zip(study.names, sequences, strict=True):
-            # An empty cell keeps an empty sequence's place.
-            for part in chain([next(parts, [""])], parts):
-                yield _guarded_csv([name, token] for token in part)
-    elif are_strings and reading.column:
-        yield _guarded_csv([[reading.column]])
-        yield from (_guarded_csv(zip(part)) for part in chain.from_iterable(sequences))
+            keys = name.split(NAME_SEPARATOR, len(reading.by) - 1) if reading.by else []
+            # Empty cells keep an empty sequence's place.
+            for part in chain([next(parts, [(None,) * len(reading.column)] * bool(keys))], parts):
+                yield _guarded_csv([*keys, *_cells(token)] for token in part)
     elif are_strings and reading.tokens == "words":
         for parts in sequences:
             yield from _line("", " ", map(" ".join, parts), "")
@@ -117,6 +116,11 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def _cells(token: Any) -> list[str]:
+    parts = token if isinstance(token, tuple) else [token]
+    return ["" if part is None else str(part) for part in parts]
 
 
 def _guarded_csv(rows: Iterable[Iterable[str]]) -> str:

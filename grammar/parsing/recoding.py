@@ -15,6 +15,10 @@ from grammar.alphabet import Alphabet, Spelling, fitting_kind
 from grammar.inputs import check_total
 
 
+class OtherTokensError(TypeError):
+    """New sequences cannot be of the grammar's kind."""
+
+
 class Coded(NamedTuple):
     sequences: Bodies
     unknown: list[Hashable]  # in the order of their codes
@@ -31,7 +35,7 @@ def code_each(sequences: Iterable[Iterable[Hashable]], spelling: Spelling, for_o
     alphabet = Alphabet()
     encoded, kind = alphabet.encode_each(sequences, for_one=for_one)
     if {str(kind), str(spelling.kind)} == {"str", "bytes"}:
-        raise TypeError(
+        raise OtherTokensError(
             f"the grammar was induced from {spelling.kind}, and no token of {kind} can match it; "
             "encode or decode them first"
         )
@@ -40,9 +44,10 @@ def code_each(sequences: Iterable[Iterable[Hashable]], spelling: Spelling, for_o
         # Words would pass for sequences of characters.
         words = (token for token in spelling.tokens if isinstance(token, str) and len(token) > 1)
         if word := next(words, None):
-            raise TypeError(
+            raise OtherTokensError(
                 f"each string would be a sequence of characters, but the grammar's tokens are "
-                f"like {reprlib.repr(word)}; pass lists of tokens, or for a single one, {for_one}"
+                f"like {reprlib.repr(word)}; pass lists of tokens, as from grammar.read, "
+                f"or for a single one, {for_one}"
             )
     return _renumbered(encoded, alphabet, spelling)
 
@@ -62,7 +67,7 @@ def refuse_batch(coded: Coded, spelling: Spelling) -> None:
         return
     known = coded.sequences.symbols[coded.sequences.symbols < len(spelling.tokens)]
     if all(is_sequence(spelling.tokens[code]) for code in np.unique(known).tolist()):
-        raise TypeError(
+        raise OtherTokensError(
             "each of these tokens is a sequence of the grammar's tokens; "
             "for several sequences, use tokenizer().encode_many"
         )

@@ -10,6 +10,7 @@ from grammar.plumbing.folding import folded
 _NO_SEPARATOR = "\x1f"
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 1000
+_CHARACTERS_SEARCHED = 1 << 20
 _LINES_SAMPLED = 50
 _CHARACTERS_SAMPLED = 5000
 # clevercsv is shown only the table's shape. It would take apostrophes for quotes and backslashes
@@ -22,9 +23,11 @@ def find_separator(text: str, column: str) -> tuple[str, str]:
     """The separator of the table that has this column, and the text with Excel's hint blanked."""
     if hint := _HINT.match(text):
         return hint[1], "\n" + text[hint.end() :]
+    lines, possible = _from_the_header(text[:_CHARACTERS_SEARCHED], column)
+    if len(possible) == 1 and all(possible[0] in line for line in lines[:_LINES_SAMPLED]):
+        return possible[0], text
     import clevercsv  # it takes longer to import than most files take to read
 
-    lines, possible = _from_the_header(text, column)
     sample = _CONTENT.sub("x", "".join(lines[:_LINES_SAMPLED]))[:_CHARACTERS_SAMPLED]
     dialect = clevercsv.Detector().detect(sample, possible)
     if dialect is None:

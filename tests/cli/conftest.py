@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from grammar.cli import main, readers
-from grammar.cli.readers.options import Reading
+import grammar
+from grammar.cli import main
 
 
 class Result(NamedTuple):
@@ -62,7 +62,7 @@ def sequences(tmp_path, monkeypatch):
 
     def read_file(name, content, **flags):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        found = readers.read([name], Reading(**flags))
-        return dict(zip(found.names, found.sequences, strict=True))
+        data = grammar.read(name, **flags)
+        return dict(zip(data.names, data, strict=True))
 
     return read_file

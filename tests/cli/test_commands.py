@@ -152,6 +152,8 @@ def test_a_deep_grammar(run):
         {"names": [1]},
         {"names": ["a"], "tokens": []},
         {"names": ["a"], "by": 1},
+        {"names": ["a"], "version": 3, "column": "a"},
+        {"names": ["a"], "version": 3, "column": [1]},
         {"names": ["a"], "format": "pdf"},
         {"names": ["a"], "version": "2"},
     ],
@@ -162,7 +164,7 @@ def test_a_damaged_source(run, source):
 
 
 def test_a_source_of_a_newer_version(run):
-    source = {"version": 3, "names": ["a"]}
+    source = {"version": 4, "names": ["a"]}
     Path("g.json").write_text(json.dumps({**handmade.ladder(2), "source": source}))
     assert "upgrade action-grammar" in run("expand", "g.json").refusal
 
@@ -341,7 +343,7 @@ def test_ctrl_c_during_the_imports_of_python_m_is_quiet(package, tmp_path):
 
 def test_the_library_imports_nothing_of_the_command_line():
     check = "from grammar import *; import sys; print({*sys.modules} & set(sys.argv))"
-    command = [sys.executable, "-c", check, "rich", "tyro", "chardet", "grammar.cli"]
+    command = [sys.executable, "-c", check, "rich", "tyro", "chardet", "pyarrow", "grammar.cli"]
     assert subprocess.check_output(command, text=True) == "set()\n"
 
 
@@ -371,3 +373,33 @@ def test_a_file_with_another_kind_of_token_is_refused(induce, run, command, name
     assert (
         f"{name} are of another kind than those of g.json" in run(command, "g.json", name).refusal
     )
+
+
+def test_another_type_error_is_not_blamed_on_the_tokens(induce, run, monkeypatch):
+    induce("f", "abab")
+    monkeypatch.setattr(grammar.Grammar, "score", None)
+    with pytest.raises(TypeError, match="not callable"):
+        run("score", "g.json", "f")
+
+
+def test_no_flag_is_dropped(run):
+    assert "--label is given twice" in run("induce", "--label", "a", "--label=b").refusal
+
+
+def test_repeated_flags_are_saved_and_expanded(run, induce):
+    table = "u,v,a,b\n1,1,x,p\n1,1,y,\n1,2,x,p\n1,2,y,\n2,1,,\n"
+    induce("f", table, "--by", "u", "--by", "v", "--column", "a", "--column", "b")
+    assert grammar.load("g.json").expand(0) == [("x", "p"), ("y", None)]
+    assert run("expand", "g.json").text == table
+    assert run("encode", "g.json", "f").text == "1, 1: R0\n1, 2: R0\n2, 1:\n"
+
+
+@pytest.mark.parametrize("cell", ["x;=1+1", "\uff1d1+1", "x\t@a", 'x; "+a', "x;'=1"])
+def test_no_part_of_a_cell_is_a_formula_whatever_separates_cells(run, induce, sequences, cell):
+    quoted = cell.replace('"', '""').replace("'", "''")
+    flags = ["--column", "t", "--by", "c", "--label", "t", "--table", "t.csv"]
+    induce("f", f'c,t\n1,"{quoted}"\n2,b\n', *flags)
+    written = run("expand", "g.json").text
+    for text in written, Path("t.csv").read_text("utf-8"):
+        assert not re.search('[,;\t\n][" ]*[=+@\uff1d]', text)
+    assert sequences("f", written, column="t") == {"f": [cell, "b"]}

@@ -2,11 +2,13 @@
 
 import json
 import tracemalloc
+from pathlib import Path
 
+import handmade
 import pandas as pd
 import pytest
 
-from grammar.cli.readers import files
+from grammar.reading import files
 
 COLUMNS = {"case": ["a", "a", "b", "b"], "step": ["x", "y", "x", "z"]}
 CASES = {"a": ["x", "y"], "b": ["x", "z"]}
@@ -125,3 +127,45 @@ def test_lines_are_read_as_a_stream(sequences, monkeypatch):
     tracemalloc.stop()
     assert found == {"f": ["a"] * 300}
     assert peak < len(content) / 4
+
+
+MESSAGES = lines(
+    *({"s": 1, "content": [part]} for part in ({"name": "Read"}, {"type": "x"}, {"name": "Edit"}))
+)
+TRACES = lines(
+    {
+        "data": [
+            {"id": "a", "spans": [{"op": "GET", "t": 2}, {"op": "db", "t": 1}]},
+            {"id": "b", "spans": [{"op": "PUT", "t": 3}]},
+            {"id": "c", "spans": []},
+        ]
+    }
+)
+
+
+def test_values_from_inside_a_list_are_events(sequences):
+    assert sequences("f", MESSAGES, field="content.name", by="s") == {"1": ["Read", "Edit"]}
+
+
+def test_an_outer_object_groups_what_is_inside_it(sequences, caplog):
+    flags = {"field": "data.spans.op", "by": "data.id"}
+    assert sequences("f", TRACES, **flags) == {"a": ["GET", "db"], "b": ["PUT"], "c": []}
+    assert sequences("f", TRACES, **flags, order_by="data.spans.t")["a"] == ["db", "GET"]
+    sequences("f", TRACES, field="data.spans.op")
+    assert "joined all of 'data'" in caplog.text
+
+
+def test_several_fields_make_a_token_or_a_name(sequences):
+    records = lines({"a": "x", "b": 1, "u": 1, "v": 2}, {"a": "y", "u": 1, "v": 2})
+    assert sequences("f", records, field=["a", "b"], by=["u", "v"]) == {
+        "1, 2": [("x", 1), ("y", None)]
+    }
+    assert sequences("f", '{"a": [1, 2], "b": [3, 4]}', field=["a", "b"]) == {"f": [(1, 3), (2, 4)]}
+
+
+def test_an_earlier_grammar_still_takes_each_list_for_a_sequence(run):
+    source = {"version": 2, "names": ["f"], "field": "content.name", "by": "s"}
+    saved = handmade.document(["Read", "Edit"], [], [[0, 1]], source=source)
+    Path("g.json").write_text(json.dumps(saved))
+    names = run("score", "g.json", "-", "--json", stdin=MESSAGES.encode()).json["names"]
+    assert names == ["1", "1 (line 2)", "1 (line 3)"]

@@ -27,6 +27,7 @@ def npy(array):
     return file.getvalue()
 
 
+BARRED = [f"| {line.replace(',', ' | ')} |" for line in LOG.splitlines()]
 SAME_LOG = {
     "clean": LOG,
     **{f"separator {mark!r}": LOG.replace(",", mark) for mark in [";", "\t", "|", " , "]},
@@ -55,6 +56,11 @@ SAME_LOG = {
     "joined with their marks": LOG.replace("A,None", "\ufeffCase ID,Activity\nA,None"),
     "joined in another letter case": LOG.replace("A,None", "CASE ID,activity\nA,None"),
     "the name above ragged rows": "Activity\n" + LOG.replace("Activity", "Activity,Note"),
+    "dashes": LOG.replace("Activity\n", "Activity\n-------,--------\n") + "(5 rows affected)\n",
+    "psql": LOG.replace(",", " | ").replace("Activity\n", "Activity\n----+---\n") + "(5 rows)\n",
+    "mysql": "+--+--+\n{}\n+--+--+\n{}\n{}\n{}\n{}\n{}\n+--+--+\n".format(*BARRED),
+    "markdown": "\n".join([BARRED[0], "|:---|---:|", *BARRED[1:]]),
+    "a space before quotes": LOG.replace(",Pay", ', "Pay"'),
     "footer": LOG + "End of report\n",
 }
 
@@ -164,7 +170,7 @@ def test_a_clean_file_gets_no_remark(induce):
         ("f", LOG + "A,Pay, cash\n", BY_CASE, "line 7 has 3 cells and the header has 2"),
         ("f", LOG + 'A,"Pay\nB,Pay\n', BY_CASE, "line 7 has a stray or unclosed quote"),
         ("f", "\n", BY_CASE, "the table is empty"),
-        ("f", b"PK\3\4\0\0\0\1", BY_CASE, "export it as CSV"),
+        ("f", b"PK\3\4\0\0\0\1", BY_CASE, "zip archive is cut off"),
         ("f", "é".encode() + b"\xe9", [], "not valid utf-8 at byte 2; give its --encoding"),
         ("f", b"\0\1\2", ["--tokens", "words"], "--tokens bytes"),
         ("f", gzip.compress(b"abc", mtime=0)[:-3], [], "gzip data is cut off"),
@@ -326,14 +332,14 @@ def test_the_dos_end_of_file_is_a_character_and_no_word(sequences):
 @pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
-        ("f.xlsx", b"PK\3\4\0\1", "export it as CSV"),
-        ("f", b"PK\3\4\0\1xl/workbook.xml", "export it as CSV"),
-        ("f.parquet", b"PAR1\x15\0\1PAR1", "pandas.read_parquet"),
-        ("f", b"PAR1\x15\0\1PAR1", "pandas.read_parquet"),
+        ("f.xlsx", b"PK\3\4\0\1", "zip archive is cut off"),
+        ("f", b"PK\3\4\0\1xl/workbook.xml", "zip archive is cut off"),
+        ("f.parquet", b"PAR1\x15\0\1PAR1", "Parquet file is cut off"),
+        ("f", b"PAR1\x15\0\1PAR1", "Parquet file is cut off"),
     ],
 )
-def test_a_binary_table_is_mined_only_on_request(sequences, name, content, advice):
-    with pytest.raises(ValueError, match=f"{advice}.*--tokens bytes"):
+def test_a_damaged_binary_table_is_mined_only_on_request(sequences, name, content, advice):
+    with pytest.raises(ValueError, match=f"{advice}.*tokens='bytes'"):
         sequences(name, content)
     assert sequences(name, content, tokens="bytes") == {name: content}
 
@@ -348,8 +354,8 @@ def test_an_array_of_string_dtype(sequences):
         sequences("f.npy", npy(np.array(["a"], np.dtypes.StringDType())))
 
 
-def test_a_row_of_totals_is_no_sequence(sequences, capsys):
+def test_a_row_of_totals_is_no_sequence(sequences, caplog):
     table, flags = "case,step,cost\nA,pay,1\nB,,2\n", {"column": "step", "by": "case"}
     assert sequences("f", table + "TOTAL:,,3", **flags) == {"A": ["pay"], "B": []}
-    assert "left out 1 row of totals (line 4)" in capsys.readouterr().err
+    assert "left out 1 row of totals (line 4)" in caplog.text
     assert sequences("f", table + "Total,pay,3", **flags)["Total"] == ["pay"]

@@ -10,7 +10,7 @@ import handmade
 import pytest
 
 from grammar.cli import main, writers
-from grammar.cli.readers import files
+from grammar.reading import files
 
 
 def peak_memory(call):
@@ -63,3 +63,9 @@ def test_ordinary_gzip_may_be_larger(induce, monkeypatch):
     monkeypatch.setattr(files, "_ALWAYS_UNPACKED", 100)
     text = " ".join(map(str, range(1000))).encode()
     assert induce("f.gz", gzip.compress(text)).json["tokens"] == len(text)
+
+
+@pytest.mark.parametrize("command", ["encode", "score"])
+def test_nothing_is_matched_against_a_huge_expansion(run, command):
+    Path("g.json").write_text(json.dumps(handmade.doubling(28)))
+    assert "too many for its size" in run(command, "g.json", "-", stdin=b"abab").refusal

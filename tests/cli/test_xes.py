@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from grammar.cli.readers import files
+from grammar.reading import files
 
 
 def event(name, day, who="desk"):
@@ -82,16 +82,16 @@ def test_traces_with_one_name_or_none_stay_apart(induce):
     assert induce("f.xes", content).json["names"] == ["A", "A", "trace 3"]
 
 
-def test_what_is_left_out_is_said(sequences, capsys):
+def test_what_is_left_out_is_said(sequences, caplog):
     content = log(trace("A", event("a", 1), "<event/>"), event("b", 1))
     assert sequences("f.xes", content) == {"A": ["a"]}
-    remarks = capsys.readouterr().err
+    remarks = caplog.text
     assert "1 event with no 'concept:name' (trace 1, event 2)" in remarks
     assert "1 event outside any trace" in remarks
 
 
 def test_an_encoding_that_the_declaration_gets_wrong(sequences):
-    with pytest.raises(ValueError, match="--encoding"):
+    with pytest.raises(ValueError, match="`encoding`"):
         sequences("f.xes", LOG.encode("cp1252"))
     assert sequences("f.xes", LOG.encode("cp1252"), encoding="cp1252") == CASES
 
@@ -100,12 +100,12 @@ def test_an_encoding_that_the_declaration_gets_wrong(sequences):
     ("content", "flags", "cause"),
     [
         (LOG[:-20], {}, "not valid XML .* get a whole copy"),
-        (LOG.replace("UTF-8", "Shift_JIS"), {}, "give its --encoding"),
-        (LOG.replace("UTF-8", "UTF-9"), {}, "give its --encoding"),
+        (LOG.replace("UTF-8", "Shift_JIS"), {}, "give its `encoding`"),
+        (LOG.replace("UTF-8", "UTF-9"), {}, "give its `encoding`"),
         ("<html/>", {}, "this XML is a <html>"),
         (LOG, {"field": "who"}, "the event attributes are 'concept:name', 'org:group'"),
         (LOG, {"by": "who"}, "no attribute 'who'"),
-        (LOG, {"column": "who"}, "name an attribute with --field"),
+        (LOG, {"column": "who"}, "name an attribute with `field`"),
     ],
     ids=range(7),
 )
@@ -134,3 +134,20 @@ def test_it_is_read_as_a_stream(sequences, monkeypatch):
     tracemalloc.stop()
     assert found == {str(i): ["é"] for i in range(300)}
     assert peak < len(content) / 4
+
+
+def test_a_classifier_is_named_and_its_attributes_can_be_joined(run, induce):
+    classifier = '<classifier name="c" keys="concept:name org:group"/>'
+    content = log(classifier, trace("A", event("a", 1, "start"), event("a", 2, "complete")))
+    flags = "--field concept:name --field org:group"
+    assert flags in induce("f.xes", content).errors
+    assert not induce("f.xes", content, *flags.split()).errors
+    assert run("expand", "g.json").json == [["a", "start"], ["a", "complete"]]
+    assert not induce("f.xes", content.replace("start", "complete")).errors
+
+
+def test_a_missing_value_is_no_token(sequences, caplog):
+    missing = '<event><float key="org:group" value="nan"/></event>'
+    content = log(trace("A", event("a", 1, "nan"), missing))
+    assert sequences("f.xes", content, field="org:group") == {"A": ["nan"]}
+    assert "left out 1 event with no 'org:group'" in caplog.text

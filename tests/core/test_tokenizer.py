@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -10,6 +11,14 @@ from hypothesis import strategies as st
 from shared_data import shared_file
 
 import grammar
+
+SAVED = {
+    "format": "action-grammar-tokenizer",
+    "version": 1,
+    "kind": "str",
+    "tokens": ["a", "b", "c"],
+    "rules": [[0, 1], [3, 2]],
+}
 
 
 @pytest.fixture
@@ -98,3 +107,53 @@ def test_held_out_text_takes_fewer_ids_than_with_byte_pair_encoding(n_rules, mon
         t = grammar.induce_many(learned, method=method, max_rules=n_rules).tokenizer()
         assert len(t.vocabulary) <= size
         assert sum(map(len, t.encode_many(held_out))) < n_peers
+
+
+@given(corpora(), st.permutations("abcdefghijklmnopqrstuvwxyz?"))
+def test_an_alphabet_sets_the_ids_and_they_are_kept(tmp_path_factory, sequences, order):
+    g = grammar.induce_many(sequences)
+    alphabet = list(dict.fromkeys([*order, *"".join(sequences)]))
+    t = g.tokenizer(alphabet)
+    assert list(map("".join, t.vocabulary)) == alphabet + [rule.expand() for rule in g.rules]
+    t.save(path := tmp_path_factory.getbasetemp() / "tokenizer.json")
+    text = "".join(sequences) + "?"
+    for copy in grammar.Tokenizer.load(path), pickle.loads(pickle.dumps(t)):
+        assert copy.vocabulary == t.vocabulary
+        assert copy.encode(text).tolist() == t.encode(text).tolist()
+        assert "".join(copy.decode(copy.encode(text))) == text
+
+
+def test_an_action_can_be_its_own_id():
+    t = grammar.induce(np.array([3, 1, 3, 1], np.uint8)).tokenizer(range(4))
+    assert t.encode([0, 3, 3, 1]).tolist() == [0, 3, 4]
+    assert t.decode([4, 2]).dtype == np.uint8
+
+
+def test_a_stand_in_for_unknown_tokens_is_decoded():
+    t = grammar.induce("abab").tokenizer("?ab")
+    assert t.decode(t.encode("abx", unknown=0)) == "ab?"
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "cause"), [("abca", "'a' twice"), ("ac", r"lacks .*\['b'\]"), ({"a"}, "no order")]
+)
+def test_a_bad_alphabet(alphabet, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        grammar.induce("abab").tokenizer(alphabet)
+
+
+def test_the_saved_file_is_the_vocabulary_alone(tokenizer, tmp_path):
+    tokenizer.save(path := tmp_path / "t.json")
+    assert json.loads(path.read_text()) == SAVED
+    with pytest.raises(ValueError, match="not a saved grammar"):
+        grammar.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"version": 2}, "upgrade"), ({"rules": [[0, 3]]}, "only earlier"), ({"format": 1}, "not a")],
+)
+def test_a_damaged_file(tmp_path, change, cause):
+    (tmp_path / "t.json").write_text(json.dumps(SAVED | change))
+    with pytest.raises(ValueError, match=cause):
+        grammar.Tokenizer.load(tmp_path / "t.json")

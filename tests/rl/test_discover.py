@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -123,12 +124,24 @@ def test_a_file_gives_what_its_lists_give(name, text, tmp_path):
         ("a.json", '{"version": 2, "episodes": []}', "upgrade"),
         ("a.json", '{"returns": [NaN], "episodes": [[0]]}', "a number for each episode"),
         ("a.jsonl", "[0]\n[1,\n", "line 2"),
+        ("a.csv", "run,action\n1,0\n", "no column 'episode'; the columns are 'run', 'action'"),
+        ("a.json", "\0\1\2", "this is not text$"),
     ],
 )
 def test_a_malformed_file_is_refused_with_the_place(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         agrl.discover(tmp_path / name)
+
+
+def test_tables_arrays_and_compressed_files(tmp_path):
+    episodes = [LOW * 3, LOW * 3]
+    rows = [f"{number};{action}" for number, each in enumerate(episodes) for action in each]
+    (tmp_path / "a.csv").write_text("\n".join(["Episode;Action", *rows]))
+    (tmp_path / "a.json.gz").write_bytes(gzip.compress(json.dumps(episodes).encode()))
+    np.save(tmp_path / "a.npy", episodes)
+    for name in "a.csv", "a.json.gz", "a.npy":
+        assert agrl.discover(tmp_path / name) == agrl.discover(episodes) != []
 
 
 def test_lines_that_powershell_wrote(tmp_path):

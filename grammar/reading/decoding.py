@@ -4,15 +4,16 @@ import codecs
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from grammar.cli.readers.files import File
 from grammar.plumbing.encoding import MARKED, WINDOWS, find_encoding
+from grammar.reading.files import File
 
 DOS_END = "\x1a"
 
 
 def decode(file: File, given: str) -> str:
-    encoding = _chosen(file, find_encoding(file.data), given)
-    return _with_line_feeds("".join(_decoded([file.data], encoding)))
+    data = file.read()
+    encoding = _chosen(file, find_encoding(data), given)
+    return _with_line_feeds("".join(filter(None, _decoded([data], encoding))))
 
 
 def decode_in_pieces(file: File, given: str) -> Iterator[str]:
@@ -36,9 +37,10 @@ def uniform(text: str) -> str:
 def without_lookalikes(file: File, text: str) -> str:
     """For words, lines and cells."""
     text = text.removesuffix(DOS_END)
-    if (tidied := uniform(text)) != text:
+    if not text.isascii() and (tidied := uniform(text)) != text:
         file.remark("composed its accents (NFC), and read no-break spaces as spaces")
-    return tidied
+        return tidied
+    return text
 
 
 def _chosen(file: File, found: str | None, given: str) -> str:

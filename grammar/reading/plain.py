@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import AnyStr
 
-from grammar.cli.readers.decoding import DOS_END, decode, without_lookalikes
-from grammar.cli.readers.files import File
-from grammar.cli.readers.options import Reading
-from grammar.cli.readers.sequences import Named
+from grammar.reading.decoding import DOS_END, decode, without_lookalikes
+from grammar.reading.events import Named
+from grammar.reading.files import File
+from grammar.reading.options import Reading
 
 
 def read(file: File, reading: Reading) -> list[Named]:
     if reading.tokens == "bytes":
         if reading.per_line:
-            return list(_filled(file, file.data.splitlines()))
-        return [Named("", file.data)]
+            return list(_filled(file, file.read().splitlines()))
+        return [Named("", file.read())]
     text = decode(file, reading.encoding)
     if reading.tokens in ("words", "lines"):
         text = without_lookalikes(file, text)

@@ -6,17 +6,21 @@ from collections.abc import Hashable, Iterable
 from itertools import chain
 from typing import Any
 
-from grammar.cli.readers.decoding import uniform
-from grammar.cli.readers.files import File
+from grammar.reading.decoding import uniform
+from grammar.reading.files import Source
 from grammar.storage.tokens import MAX_NESTING
 
 _PLAIN = {int, bool, type(None)}
 
 
+class Parts(tuple[Any, ...]):
+    """The values of several fields, which make one token."""
+
+
 class Tokens:
     """Strings are tidied as a table's cells are, unless they are wanted `verbatim`."""
 
-    def __init__(self, file: File, *, verbatim: bool) -> None:
+    def __init__(self, file: Source, *, verbatim: bool) -> None:
         self._file = file
         self._verbatim = verbatim
         self._strings: dict[str, str] = {}
@@ -28,7 +32,7 @@ class Tokens:
     def is_empty(self, value: Any) -> bool:
         if type(value) is str:
             return not value or (value.isspace() and not self._verbatim)
-        return value is None
+        return value is None or (type(value) is Parts and all(map(self.is_empty, value)))
 
     def many(self, values: list[Any], place: str) -> list[Hashable]:
         if _PLAIN.issuperset(map(type, values)):
@@ -39,6 +43,8 @@ class Tokens:
         token: Hashable = value
         if type(value) is str:
             return self._strings.get(value) or self._new_string(value, place)
+        if type(value) is Parts:
+            return tuple([None if self.is_empty(part) else self.one(part, place) for part in value])
         if isinstance(value, tuple):
             problem = "an object cannot be a token; name a field inside it, as in --field call.name"
         elif isinstance(value, float) and not math.isfinite(value):

@@ -27,3 +27,7 @@ def listing(names: Iterable[str]) -> str:
     quoted = [clipped(repr(name), _MAX_WIDTH) for name in names if name]
     rest = f" and {len(quoted) - _MAX_LISTED:,} more" if len(quoted) > _MAX_LISTED else ""
     return ", ".join(quoted[:_MAX_LISTED]) + rest or "none"
+
+
+def either(names: Iterable[str]) -> str:
+    return " or ".join(map(repr, names))

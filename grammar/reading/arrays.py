@@ -6,15 +6,15 @@ import warnings
 
 import numpy as np
 
-from grammar.cli.readers.files import File
-from grammar.cli.readers.options import Reading
-from grammar.cli.readers.sequences import Named
+from grammar.reading.events import Named
+from grammar.reading.files import File
+from grammar.reading.options import Reading
 
 MAGIC = np.lib.format.MAGIC_PREFIX
 
 
 def read(file: File, reading: Reading) -> list[Named]:
-    stream = io.BytesIO(file.data)
+    stream = io.BytesIO(file.read())
     try:
         with warnings.catch_warnings(action="ignore"):
             array = np.lib.format.read_array(stream, allow_pickle=False)

@@ -1,4 +1,5 @@
 import gzip
+import sys
 
 import pytest
 
@@ -31,9 +32,9 @@ def test_the_commands(run, induce):
     assert run("score", "g.json", "x.fasta", "--json").json["names"] == ["a", "b"]
 
 
-def test_a_guess_is_said_and_can_be_overruled(sequences, capsys):
+def test_a_guess_is_said_and_can_be_overruled(sequences, caplog):
     sequences("f", FASTA)
-    assert "read as FASTA; give --tokens" in capsys.readouterr().err
+    assert "read as FASTA; give `tokens`" in caplog.text
     assert sequences("x.fasta", FASTA, tokens="chars") == {"x.fasta": FASTA}
 
 
@@ -45,3 +46,44 @@ def test_other_text_stays_text(sequences, name, text):
 def test_what_is_no_residue_is_refused(sequences):
     with pytest.raises(ValueError, match="line 3 has '1', which is no base"):
         sequences("x.fasta", ">a\nACGT\nAC 10\n")
+
+
+FASTQ = "@r1\nACGT\n+\nIIII\n@r2 b\nacga\n+\n@III"
+GENBANK = """\
+LOCUS       X1                        12 bp    DNA     linear   PLN 01-JAN-2024
+DEFINITION  A made-up gene.
+ACCESSION   X1
+VERSION     X1.1
+FEATURES             Location/Qualifiers
+     source          1..12
+ORIGIN
+        1 acgtacgtac gt
+//
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("x.fastq", FASTQ, {"r1": "ACGT", "r2": "ACGA"}),
+        ("x", "\ufeff" + FASTQ.replace("\n", "\r\n") + "\r\n\r\n", {"r1": "ACGT", "r2": "ACGA"}),
+        ("x.gb", GENBANK, {"X1.1": "ACGTACGTACGT"}),
+        ("x.a2m", ">a\nAC-G.\n>b\nACTGt", {"a": "AC-G.", "b": "ACTGT"}),
+        ("x.txt", ">a\nACGTryk", {"a": "ACGTRYK"}),
+    ],
+    ids=range(5),
+)
+def test_other_records(sequences, name, content, expected):
+    assert sequences(name, content) == expected
+
+
+@pytest.mark.parametrize("content", [FASTQ[:-1], GENBANK[:-7], GENBANK.partition("ORIGIN")[0]])
+def test_a_record_that_is_cut_off_is_refused(sequences, content):
+    with pytest.raises(ValueError, match="cut off"):
+        sequences("x", content)
+
+
+def test_a_missing_extra_is_named(sequences, monkeypatch):
+    monkeypatch.setitem(sys.modules, "Bio.SeqIO", None)
+    with pytest.raises(ValueError, match=r"action-grammar\[bio\]"):
+        sequences("x.fq", FASTQ)

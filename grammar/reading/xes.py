@@ -1,16 +1,17 @@
 """XES event logs (IEEE 1849): a sequence for each trace, read as a stream."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError, XMLParser
 
-from grammar.cli.readers import names
-from grammar.cli.readers.decoding import decode_in_pieces, uniform
-from grammar.cli.readers.files import File
-from grammar.cli.readers.options import Reading
-from grammar.cli.readers.sequences import Named
 from grammar.plumbing.folding import folded
+from grammar.reading import names
+from grammar.reading.decoding import decode_in_pieces, uniform
+from grammar.reading.events import NAME_SEPARATOR, Events
+from grammar.reading.files import File
+from grammar.reading.options import Reading
 
 _NAME = "concept:name"
 _OF_THE_TRACE = "case:"  # as process-mining tools name a trace's attribute among an event's
@@ -21,6 +22,7 @@ _OPENING = re.compile(
     re.DOTALL,
 )
 _OPENING_SIZE = 1 << 14
+_MISSING = {("float", "nan"), ("date", "nat")}  # as pm4py writes what pandas lacks
 
 _Attributes = dict[str, str]
 
@@ -34,31 +36,42 @@ def is_xes(file: File) -> bool:
     return file.suffix == ".xes" or bool(_OPENING.match(file.head, 0, _OPENING_SIZE))
 
 
-def read(file: File, reading: Reading) -> list[Named]:
-    lookup, field = _Lookup(), reading.field or _NAME
-    groups: dict[str | int, Named] = {}  # two traces may have one name
-    for number, trace in enumerate(_traces(file, reading.encoding), 1):
-        if not reading.by:
-            name = trace.attributes.get(_NAME, "").strip() or f"trace {number}"
-            groups[number] = Named(name, [])
-            groups[number].add_label(lookup.shared(reading.label, trace, {}), f"trace {number}")
+def read(file: File, reading: Reading) -> Events:
+    if reading.column:
+        raise ValueError("this is XES, not a table; name an attribute with --field")
+    lookup, fields, places = _Lookup(), reading.field or (_NAME,), list[str]()
+    found = Events(file, times=[[] for _ in reading.order_by], place=places.__getitem__)
+    collector, classes = _Collector(file, keeps_nan=reading.literal), set()
+    groups: dict[str, int] = {}
+    for number, trace in enumerate(_traces(file, reading.encoding, collector), 1):
+        if not reading.by:  # two traces may have one name
+            sequence = found.begin(trace.attributes.get(_NAME, "").strip() or f"trace {number}")
+            found.add_label(sequence, lookup.shared(reading.label, trace, {}), f"trace {number}")
         for index, event in enumerate(trace.events, 1):
             place = f"trace {number}, event {index}"
-            key = lookup.shared(reading.by, trace, event) or number
-            if reading.by and key == number:
-                file.tally(f"left out {{}} with no {reading.by!r}", "event", place)
+            if keys := [lookup.shared(name, trace, event) for name in reading.by]:
+                if not all(keys):
+                    file.tally(f"left out {{}} with no {names.either(reading.by)}", "event", place)
+                    continue
+                if (group := NAME_SEPARATOR.join(keys)) not in groups:
+                    groups[group] = found.begin(group)
+                sequence = groups[group]
+            found.add_label(sequence, lookup.shared(reading.label, trace, event), place)
+            if not any(parts := [lookup.value(name, event) or None for name in fields]):
+                file.tally(f"left out {{}} with no {names.either(fields)}", "event", place)
                 continue
-            sequence = groups.setdefault(key, Named(str(key), []))
-            sequence.add_label(lookup.shared(reading.label, trace, event), place)
-            if not (token := lookup.value(field, event)):
-                file.tally(f"left out {{}} with no {field!r}", "event", place)
-                continue
-            sequence.tokens.append(token)
-            if reading.order_by:
-                sequence.add_time(lookup.value(reading.order_by, event), place)
+            found.tokens.append(tuple(parts) if parts[1:] else parts[0])
+            found.sequences.append(sequence)
+            classes.add(tuple(map(event.get, collector.classifier)))
+            places += [place] * bool(reading.order_by)
+            for column, name in zip(found.times, reading.order_by, strict=True):
+                column.append(lookup.value(name, event))
         lookup.note_names(trace)
-    lookup.check([field, reading.order_by], [reading.by, reading.label])
-    return list(groups.values())
+    lookup.check([*fields, *reading.order_by], [*reading.by, reading.label])
+    if not reading.field and not reading.format and len(classes) > max(len(set(found.tokens)), 1):
+        flags = " ".join(f"--field {shlex.quote(key)}" for key in collector.classifier)
+        file.remark(f"its classifier tells more kinds of event apart; to use it, give {flags}")
+    return found
 
 
 class _Lookup:
@@ -101,8 +114,7 @@ class _Lookup:
                 names.find(name, either, "attribute")
 
 
-def _traces(file: File, encoding: str) -> Iterator[_Trace]:
-    collector = _Collector(file)
+def _traces(file: File, encoding: str, collector: "_Collector") -> Iterator[_Trace]:
     parser = XMLParser(target=collector)
     try:
         # XML names its own encoding.
@@ -124,8 +136,9 @@ def _traces(file: File, encoding: str) -> Iterator[_Trace]:
 class _Collector:
     """The XML parser's target. It builds no tree, and passes over nested attributes."""
 
-    def __init__(self, file: File) -> None:
-        self._file = file
+    def __init__(self, file: File, *, keeps_nan: bool) -> None:
+        self.classifier: list[str] = []  # the keys of the first that has several
+        self._file, self._keeps_nan = file, keeps_nan
         self._path: list[str] = []
         self._trace = _Trace({}, [])
         self._finished: list[_Trace] = []
@@ -140,7 +153,13 @@ class _Collector:
 
     def start(self, tag: str, attributes: _Attributes) -> None:
         name = tag.rpartition("}")[2]
+        is_missing = (name, attributes.get("value", "").lower()) in _MISSING
         match self._path:
+            case _ if is_missing and not self._keeps_nan and self._path:
+                pass
+            case ["log"] if name == "classifier" and not self.classifier:
+                keys = re.findall("'[^']*'|[^ ']+", attributes.get("keys", ""))
+                self.classifier = [key.strip("'") for key in keys if keys[1:]]
             case ["log", "trace", "event"] if "value" in attributes:
                 self._trace.events[-1][attributes.get("key", "")] = attributes["value"]
             case ["log", "trace"] if name == "event":

@@ -1,0 +1,1 @@
+"""Files and data frames to named sequences. A library is imported only when a file needs it."""
