@@ -27,8 +27,8 @@ print(time.process_time() - start, time.process_time(), peak)
 """
 PANDAS = PROGRAM.format(
     "import pandas as pd",
-    "frame = pd.read_csv(sys.argv[1], parse_dates=['time']).sort_values(['case', 'time'])\n"
-    "pd.factorize(frame['step'])",
+    "frame = pd.read_csv(sys.argv[1], parse_dates=['time'], date_format=sys.argv[2])\n"
+    "pd.factorize(frame.sort_values(['case', 'time'])['step'])",
 )
 READ = PROGRAM.format(
     "import grammar, pandas",
@@ -56,36 +56,31 @@ def event_log(path: Path, n_events: int, spelling: str) -> Path:
     return path
 
 
-def measure(program: str, path: Path) -> list[float]:
-    printed = subprocess.check_output([sys.executable, "-c", program, path], text=True)
+def measure(program: str, *arguments: str | Path) -> list[float]:
+    printed = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
     return list(map(float, printed.splitlines()[-1].split()))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
 @pytest.mark.parametrize(("millions", "rounds"), [(1, 3), (10, 1)])
-def test_csv(report: Report, tmp_path: Path, millions: int, rounds: int) -> None:
-    """pandas always gets the ISO file, since it is several times slower on American dates."""
-    logs = {
-        k: event_log(tmp_path / f"{k}.csv", millions * MILLION, v) for k, v in SPELLINGS.items()
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_csv(report: Report, tmp_path: Path, name: str, millions: int, rounds: int) -> None:
+    path = event_log(tmp_path / "log.csv", millions * MILLION, SPELLINGS[name])
+    runs = np.array(
+        [
+            [measure(p, path, SPELLINGS[name]) for p in (PANDAS, READ, COMMAND)]
+            for _ in range(rounds)
+        ]
+    )
+    path.unlink()
+    _, alone, command = np.median(runs / runs[:, :1], axis=0)
+    report[f"CSV of {millions} million events, {name} dates: as a multiple of pandas'"] = {
+        "read": alone[0],
+        "read's memory": alone[2],
+        "command": command[1],
+        "command's memory": command[2],
+        "pandas, seconds": np.median(runs[:, 0, 0]),
     }
-    ratios: dict[str, list[float]] = {}
-    for _ in range(rounds):
-        work, whole, memory = measure(PANDAS, logs["ISO 8601"])
-        for name, path in logs.items():
-            alone, command = measure(READ, path), measure(COMMAND, path)
-            for measured, ratio in [
-                ("read", alone[0] / work),
-                ("read's memory", alone[2] / memory),
-                ("the command", command[1] / whole),
-                ("the command's memory", command[2] / memory),
-            ]:
-                ratios.setdefault(f"{measured}|{name}", []).append(ratio)
-    for key, values in ratios.items():
-        measured, name = key.split("|")
-        title = f"CSV of {millions} million events: {measured} as a multiple of pandas'"
-        report[title][name] = float(np.median(values))
-    for path in logs.values():
-        path.unlink()
 
 
 @pytest.mark.parametrize("by", ["", "case"])

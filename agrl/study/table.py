@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -21,6 +21,9 @@ from agrl.study.spelling import decimal_marks, measure_marks, parse_number
 from grammar.plumbing.encoding import decode
 from grammar.plumbing.formulas import guard_formula, unguard_formula
 from grammar.plumbing.separator import find_separator
+from grammar.reading.files import AS_BYTES, File
+from grammar.reading.rows import Row as Line
+from grammar.reading.rows import rows, sheets
 
 VERSION = 2  # a row of version 1 has no preset_checksum
 MAX_MEASURE = 1e100  # a report squares and draws these, and floats end near 1e308
@@ -69,11 +72,12 @@ class _Sheet:
 
 def read_table(path: Path) -> list[Row]:
     """The known columns of each row. An empty cell is `""`."""
-    return _read_sheet(path).rows()
+    return _read_sheet(path, to_edit=False).rows()
 
 
 def recorded_runs(path: Path) -> set[RunId]:
-    return set(map(RunId.of, read_table(path))) if path.exists() else set()
+    """Of a table that is to be added to."""
+    return set(map(RunId.of, _read_sheet(path, to_edit=True).rows())) if path.exists() else set()
 
 
 def add_row(path: Path, result: Mapping[str, Any], commit: str) -> None:
@@ -111,7 +115,9 @@ def _editing(path: Path) -> Iterator[_Sheet]:
     path = path.resolve()  # replacing a link would part it from its target
     path.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
-        sheet = _read_sheet(path) if path.exists() else _Sheet([], list(_NEW_HEADER), [])
+        sheet = (
+            _read_sheet(path, to_edit=True) if path.exists() else _Sheet([], list(_NEW_HEADER), [])
+        )
         before = sheet.rows()
         yield sheet
         if sheet.rows() != before:
@@ -134,25 +140,40 @@ def _as_csv(cells: list[Any], width: int) -> str:
     return text.getvalue().removesuffix("\r\n") + "\n"
 
 
-def _read_sheet(path: Path) -> _Sheet:
+def _read_sheet(path: Path, *, to_edit: bool) -> _Sheet:
     try:
-        return _parse(decode(path.read_bytes()))
+        file = File(str(path.absolute()))
+    except ValueError as error:
+        raise InputError(str(error).partition(f", {AS_BYTES}")[0]) from None
+    try:
+        if file.is_packed and to_edit:
+            raise ValueError("rows can be added only to a plain CSV file; save it as one")
+        if file.is_workbook:
+            return _parse(max([[], *sheets(file).values()], key=_most_known), ",")
+        return _parse_text(decode(file.read()))
     except UnicodeError:
         raise InputError(f"{path} is not text; save the table as CSV in UTF-8") from None
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}".partition(f", {AS_BYTES}")[0]) from None
 
 
-def _parse(text: str) -> _Sheet:
+def _parse_text(text: str) -> _Sheet:
     if not text.strip():
         return _Sheet([], list(_NEW_HEADER), [])
-    lines: dict[int, list[str]] = {}
-    delimiter = ","
     # Another kind of file should hear that it has no columns, not that its quotes are wrong.
     unquoted = text.replace('"', "").splitlines()
-    if any(_count_known(re.split("[,;\t|]", line)) > 1 for line in unquoted):
-        delimiter, text = find_separator(text, "macros")
-        lines = _split(text, delimiter)
+    if all(_count_known(re.split("[,;\t|]", line)) <= 1 for line in unquoted):
+        return _parse([], ",")
+    delimiter, text = find_separator(text, "macros")
+    return _parse(rows(text, delimiter, trim=False), delimiter)
+
+
+def _most_known(sheet: list[Line]) -> int:
+    return max((_count_known(line.cells) for line in sheet), default=0)
+
+
+def _parse(found: Iterable[Line], delimiter: str) -> _Sheet:
+    lines = {row.line: row.cells for row in found if "".join(row.cells).strip() and not row.is_rule}
     start = max(lines, key=lambda number: _count_known(lines[number]), default=0)
     header = _check_header(lines.get(start, []))
     body = {
@@ -192,17 +213,6 @@ def _count_known(cells: list[str]) -> int:
 def _column_name(cell: str) -> str:
     name = re.sub(r"[\s-]+", "_", cell.strip().lower())
     return name if name in _COLUMNS else cell
-
-
-def _split(text: str, delimiter: str) -> dict[int, list[str]]:
-    """The cells of each line that has any, by line number."""
-    file = io.StringIO(text, newline="")
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-    numbered = ((reader.line_num, cells) for cells in reader)
-    try:
-        return {number: cells for number, cells in numbered if "".join(cells).strip()}
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num} is not CSV ({error}); check its quotes") from None
 
 
 def _check_header(cells: list[str]) -> list[str]:

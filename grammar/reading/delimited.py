@@ -1,9 +1,8 @@
 """Tables as people keep them, in CSV or on a sheet: which row is the header, and which are data."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -20,33 +19,12 @@ from grammar.reading.decoding import decode, without_lookalikes
 from grammar.reading.events import Events
 from grammar.reading.files import File
 from grammar.reading.options import Reading
+from grammar.reading.rows import LINE, Row, rows
 from grammar.render.quoting import counted
 
 _ROWS_SAMPLED = 200
-_MAX_CELL = 2**31 - 1
-_LINE = re.compile(".*\n|.+")
-# What SQL clients and Markdown draw under a header, and how the clients end.
-_RULE = re.compile(r"[+:]?[-=]{2}[-=+:| ]*|(:?-:?){2,}")
+# How SQL clients end a table.
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)|\d+ rows? in set.*")
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    n_lines: int
-
-    @property
-    def n_filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    @property
-    def extent(self) -> int:
-        """The number of cells up to the last one that is filled."""
-        return max((number for number, cell in enumerate(self.cells, 1) if cell), default=0)
-
-    @property
-    def is_rule(self) -> bool:
-        return bool(_RULE.fullmatch("".join(self.cells)))
 
 
 class Header(NamedTuple):
@@ -61,7 +39,7 @@ def read(file: File, reading: Reading) -> Events:
     # Not strict, since a title may hold quotes.
     header = find_header(rows(text, separator, strict=False), reading)
     first_line = header.row.line + header.row.n_lines
-    above = sum(len(line[0]) for line in islice(_LINE.finditer(text), first_line - 1))
+    above = sum(len(line[0]) for line in islice(LINE.finditer(text), first_line - 1))
     text = text[above : len(text.rstrip("\n"))]
     body = text.encode()
     del text  # it may be gigabytes
@@ -74,31 +52,6 @@ def read(file: File, reading: Reading) -> Events:
         file.remark("read quotes as plain characters, since each line is a whole row")
     below = rows(text, separator, first_line, quoted=not is_bare)
     return events_of_rows(file, header, below, reading)
-
-
-def rows(
-    text: str, separator: str, first_line: int = 1, *, strict: bool = True, quoted: bool = True
-) -> Iterator[Row]:
-    """With their cells trimmed. `first_line` is the number of the line that begins the text."""
-    csv.field_size_limit(_MAX_CELL)
-    reader = csv.reader(
-        (line[0] for line in _LINE.finditer(text)),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=strict,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
-    line = first_line
-    try:
-        for cells in reader:
-            next_line = first_line + reader.line_num
-            yield Row(line, [cell.strip() for cell in cells], next_line - line)
-            line = next_line
-    except csv.Error:
-        raise ValueError(
-            f"the row at line {line} has a stray or unclosed quote; "
-            "put the cell in quotes, and double each quote inside it"
-        ) from None
 
 
 def find_header(all_rows: Iterable[Row], reading: Reading) -> Header:

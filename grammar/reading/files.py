@@ -84,7 +84,7 @@ class File(Source):
             raise ValueError("there is no input; name a file, or pipe one in")
         super().__init__("standard input" if path == STANDARD_INPUT else path)
         self.suffix = Path(_PACKED_SUFFIX.sub("", path.lower())).suffix
-        self.is_workbook = False
+        self.is_packed = self.is_workbook = False
         self._rest = self._chunks(path, exact)
         with self.named_in_errors():
             self.head = next(self._rest, b"")
@@ -116,6 +116,7 @@ class File(Source):
                 self.remark("unpacked; for the packed bytes, send it through standard input")
             elif exact:
                 packing = None
+            self.is_packed = bool(packing)
             if packing == "zip":
                 yield from self._member(chunk + stream.read())
             elif packing in _UNPACKERS:

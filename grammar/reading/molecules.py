@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 
-from grammar.reading.decoding import DOS_END, decode
+from grammar.reading.decoding import DOS_END, decode, uniform
 from grammar.reading.events import Named
 from grammar.reading.files import File, from_extra, refusing_damage
 from grammar.reading.options import Reading
@@ -21,8 +21,9 @@ _RECORDS = re.compile(rb"(?:%b)++(?:>[^\r\n]*+\s*+)?" % _RECORD)
 _OPENING = re.compile(
     rb"[\s\xef\xbb\xbf]*+(?:(?P<fastq>@.*\n[A-Za-z.]+\s+\+)|(?P<genbank>LOCUS {5}.* (bp|aa)\b))"
 )
-# Biopython's names for them. A Game Boy's programs end in .gb too.
+# Biopython's names for them.
 _FORMATS = {".fastq": "fastq", ".fq": "fastq", ".gbk": "genbank", ".genbank": "genbank"}
+_GENBANK_SUFFIXES = (".gb", ".gbff", ".gp", ".seq")
 _NOT_A_RESIDUE = re.compile("[^A-Za-z*.?-]")
 
 
@@ -38,9 +39,10 @@ def read(file: File, reading: Reading) -> list[Named]:
     text = decode(file, reading.encoding).removesuffix(DOS_END)
     if name := _other_format(file):
         parse = from_extra("Bio.SeqIO", "bio").parse
-        with refusing_damage(f"{name} data"), warnings.catch_warnings():
+        with refusing_damage(f"{name} data"), warnings.catch_warnings(action="ignore"):
+            # Its other warnings are about the headers and features, which are left out.
             warnings.filterwarnings("error", "Premature end|Expected sequence length")
-            parsed = parse(io.StringIO(text.strip() + "\n"), name)
+            parsed = parse(io.StringIO(uniform(text).strip() + "\n"), name)
             return [Named(record.id, str(record.seq).upper()) for record in parsed]
     if file.suffix not in (*_SUFFIXES, *_SHORT_SUFFIXES) and reading.format != "fasta":
         file.remark("read as FASTA; give --tokens if that is wrong")
@@ -60,6 +62,8 @@ def read(file: File, reading: Reading) -> list[Named]:
 
 
 def _other_format(file: File) -> str | None:
+    if file.suffix in _GENBANK_SUFFIXES and b"LOCUS" in file.head:  # other files end in these too
+        return "genbank"
     opening = _OPENING.match(file.head)
     return opening.lastgroup if opening else _FORMATS.get(file.suffix)
 

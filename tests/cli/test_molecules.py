@@ -68,10 +68,11 @@ ORIGIN
         ("x.fastq", FASTQ, {"r1": "ACGT", "r2": "ACGA"}),
         ("x", "\ufeff" + FASTQ.replace("\n", "\r\n") + "\r\n\r\n", {"r1": "ACGT", "r2": "ACGA"}),
         ("x.gb", GENBANK, {"X1.1": "ACGTACGTACGT"}),
+        ("x.gb", GENBANK.replace(" ", "\xa0"), {"X1.1": "ACGTACGTACGT"}),
         ("x.a2m", ">a\nAC-G.\n>b\nACTGt", {"a": "AC-G.", "b": "ACTGT"}),
         ("x.txt", ">a\nACGTryk", {"a": "ACGTRYK"}),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_other_records(sequences, name, content, expected):
     assert sequences(name, content) == expected

@@ -1,8 +1,10 @@
 import csv
+import gzip
 import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from study.samples import result
@@ -75,6 +77,21 @@ def test_a_table_saved_by_a_spreadsheet_is_read_and_added_to(table, content):
     add_row(table, result(seed=2, score=0.125), "")
     rows = [(row["seed"], row["steps"], row["score"]) for row in read_table(table)]
     assert rows == [(1, 100_000, 1234.5), (2, 100_000, 0.125)]
+
+
+def test_a_workbook_or_a_packed_table_is_read_and_never_rewritten(tmp_path):
+    (packed := tmp_path / "results.csv.gz").write_bytes(gzip.compress(PLAIN.encode()))
+    with xlsxwriter.Workbook(book := tmp_path / "results.xlsx", {"strings_to_numbers": True}) as w:
+        w.add_worksheet().write(0, 0, "Notes")
+        sheet = w.add_worksheet()
+        for number, line in enumerate(PLAIN.split()):
+            sheet.write_row(number, 0, line.split(","))
+    for path in packed, book:
+        content = path.read_bytes()
+        assert [(row["steps"], row["score"]) for row in read_table(path)] == [(100_000, 1234.5)]
+        with pytest.raises(InputError, match="only to a plain CSV file"):
+            add_row(path, result(seed=2), "")
+        assert path.read_bytes() == content
 
 
 def test_retyped_names_still_name_the_run(table):
@@ -151,7 +168,7 @@ def test_titles_notes_and_new_fields_are_kept(table):
         (PLAIN.replace("1234.5", ""), "line 2: score '' is empty"),
         (PLAIN.replace("1234.5", "1234,5"), "line 2 has 10 cells"),
         (PLAIN.replace("100000", "0.5"), "steps '0.5' is not a whole number"),
-        (PLAIN.replace("Qbert", '"Qbert'), "check its quotes"),
+        (PLAIN.replace("Qbert", '"Qbert'), "line 2 has a stray or unclosed quote"),
         (PLAIN + "<<<<<<< HEAD\n", "line 3"),
         (f"{HEADER},preset_checksum\n{LINE},ghjkmnpq.\n", "line 2: preset_checksum"),
         (f"{HEADER},score\n", "score appears twice"),
