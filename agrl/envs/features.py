@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from agrl.errors import InputError
 
 SMALL_BYTE = 16  # a grid of bytes that are all below this holds categories, and no pixels
+_BYTES = np.arange(256)[:, np.newaxis]
 
 
 class Reader(Protocol):
@@ -73,44 +74,33 @@ class OneHot:
         )
 
 
-class SmallBytes:
+class ByteCodes:
+    """Each byte becomes its row of `codes`, (256, width)."""
+
+    def __init__(self, shape: tuple[int, ...], codes: NDArray[Any], scale: float = 1.0) -> None:
+        self._check, self._codes = Numbers(shape, is_bytes=True), codes.astype(np.uint8)
+        self.size, self.scale = math.prod(shape) * codes.shape[1], scale
+
+    def __call__(self, part: Any) -> NDArray[Any]:
+        codes: NDArray[Any] = self._codes[self._check(part)]
+        return codes
+
+
+def small_bytes(shape: tuple[int, ...]) -> ByteCodes:
     """Bytes that stand for an unknown number of categories.
 
     The low four bits are one-hot. The high four follow as they are, so no value is ever confused.
     """
-
-    scale = 1.0
-    _BYTES = np.arange(256)[:, np.newaxis]
-    _CODES = np.hstack(
-        [np.arange(SMALL_BYTE) == _BYTES % SMALL_BYTE, _BYTES >> np.arange(4, 8) & 1]
-    ).astype(np.uint8)
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self._check = Numbers(shape, is_bytes=True)
-        self.size = math.prod(shape) * self._CODES.shape[1]
-
-    def __call__(self, part: Any) -> NDArray[Any]:
-        codes: NDArray[Any] = self._CODES[self._check(part)]
-        return codes
+    low = np.arange(SMALL_BYTE) == _BYTES % SMALL_BYTE
+    return ByteCodes(shape, np.hstack([low, _BYTES >> np.arange(4, 8) & 1]))
 
 
-class CategoryOrAmount:
+def categories_or_amounts(shape: tuple[int, ...]) -> ByteCodes:
     """Bytes that could be either, such as a board declared from 0 to 255, or a tiny picture.
 
     Each is followed by a flag for each small value.
     """
-
-    scale = 1 / 255
-    _BYTES = np.arange(256)[:, np.newaxis]
-    _CODES = np.hstack([_BYTES, 255 * (np.arange(SMALL_BYTE) == _BYTES)]).astype(np.uint8)
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self._check = Numbers(shape, is_bytes=True)
-        self.size = math.prod(shape) * self._CODES.shape[1]
-
-    def __call__(self, part: Any) -> NDArray[Any]:
-        codes: NDArray[Any] = self._CODES[self._check(part)]
-        return codes
+    return ByteCodes(shape, np.hstack([_BYTES, 255 * (np.arange(SMALL_BYTE) == _BYTES)]), 1 / 255)
 
 
 class Words:

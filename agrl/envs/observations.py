@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from agrl.config.record import Record
 from agrl.envs.features import (
     SMALL_BYTE,
-    CategoryOrAmount,
     Numbers,
     OneHot,
     Reader,
-    SmallBytes,
     Words,
+    categories_or_amounts,
+    small_bytes,
 )
 from agrl.envs.inspection import MASK_KEY, Env
 from agrl.envs.spaces import Description, Path, describe, image_axes, leaves, part_at
@@ -173,9 +173,9 @@ def _reader(leaf: Description, reading: Reading) -> Reader:
         case "one_hot":
             return OneHot(leaf["n"], leaf["start"])
         case "small_bytes":
-            return SmallBytes(shape)
+            return small_bytes(shape)
         case "either":
-            return CategoryOrAmount(shape)
+            return categories_or_amounts(shape)
     return Words(ordered=reading.kind == "ordered_words")
 
 
