@@ -27,7 +27,7 @@ print(time.process_time() - start, time.process_time(), peak)
 """
 PANDAS = PROGRAM.format(
     "import pandas as pd",
-    "frame = pd.read_csv(sys.argv[1], parse_dates=['time'], date_format=sys.argv[2])\n"
+    "frame = pd.read_csv(sys.argv[1], parse_dates=['time'], date_format=sys.argv[2] or None)\n"
     "pd.factorize(frame.sort_values(['case', 'time'])['step'])",
 )
 READ = PROGRAM.format(
@@ -66,11 +66,9 @@ def measure(program: str, *arguments: str | Path) -> list[float]:
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_csv(report: Report, tmp_path: Path, name: str, millions: int, rounds: int) -> None:
     path = event_log(tmp_path / "log.csv", millions * MILLION, SPELLINGS[name])
+    hint = "" if name == "ISO 8601" else SPELLINGS[name]  # pandas is quickest so
     runs = np.array(
-        [
-            [measure(p, path, SPELLINGS[name]) for p in (PANDAS, READ, COMMAND)]
-            for _ in range(rounds)
-        ]
+        [[measure(p, path, hint) for p in (PANDAS, READ, COMMAND)] for _ in range(rounds)]
     )
     path.unlink()
     _, alone, command = np.median(runs / runs[:, :1], axis=0)

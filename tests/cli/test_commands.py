@@ -184,6 +184,20 @@ def test_a_source_of_version_1_still_finds_its_tokens(run, flag, tokens, new):
     assert run("encode", "g.json", "-", stdin=new.encode()).text == "R0\n"
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"version": 2, "column": "s", "by": "c", "order_by": "t", "date_order": "day first"},
+        {"version": 3, "column": ["s"], "by": ["c"], "order_by": ["t"], "time_format": "%d/%m/%Y"},
+    ],
+)
+def test_each_version_of_a_source_sorts_a_new_file(run, source):
+    saved = handmade.document(["a", "b"], [[0, 1]], [[2, 2]], source={"names": ["1"], **source})
+    Path("g.json").write_text(json.dumps(saved))
+    new = b"c,s,t\n1,b,01/04/2024\n1,a,02/03/2024\n"
+    assert run("encode", "g.json", "-", stdin=new).text == "R0\n"
+
+
 def test_expand_writes_no_formula_and_its_table_is_read_back(run, induce, sequences):
     induce("f", "c,=t\n@a,=1+1\n@a,-1.5\n@a,+x\n@a,''=1\n@a,'a\n", "--column", "=t", "--by", "c")
     written = run("expand", "g.json").text

@@ -145,6 +145,8 @@ def test_a_bad_alphabet(alphabet, cause):
 def test_the_saved_file_is_the_vocabulary_alone(tokenizer, tmp_path):
     tokenizer.save(path := tmp_path / "t.json")
     assert json.loads(path.read_text()) == SAVED
+    path.write_text(json.dumps(SAVED))
+    assert grammar.Tokenizer.load(path).encode("cabc").tolist() == [2, 4]
     with pytest.raises(ValueError, match="not a saved grammar"):
         grammar.load(path)
 
