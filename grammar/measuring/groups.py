@@ -5,6 +5,7 @@ among sequences of like length. Both tests are Fisher's, which is exact at any s
 """
 
 from collections.abc import Callable
+from math import inf, lgamma, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ _INFORMATION_KEPT = 0.75
 _ENOUGH_INFORMATION = 20
 _LOG_RATES = -40.0, 5.0  # a pattern's rate for each place lies between these
 _BISECTIONS = 16
+# A pattern's margins are read past one match in so many, which may have strayed into them.
+_MATCHES_A_STRAY = 32
+_LEAST_CHANCE = 1e-6  # that a pattern which may begin anywhere is never twice in a sequence
 _TINY = 1e-12
 _ROUNDING = 1e-9
 
@@ -88,14 +92,25 @@ def _p_given_lengths(patterns: Bodies, sequences: Bodies, is_inside: Flags) -> F
     # These have a row for each band, with a column for outside and one for inside.
     sizes = np.bincount(cells, minlength=n_cells).reshape(-1, 2)
     mean_lengths = np.bincount(cells, lengths, n_cells).reshape(-1, 2) / np.maximum(sizes, 1)
-    support = search.count_support(Automaton(patterns), sequences, cells, n_cells)
+    automaton = Automaton(patterns)
+    support = search.count_support(automaton, sequences, cells, n_cells)
 
     strata = [stratum for stratum in _strata(sizes) if sizes[stratum].sum(axis=0).all()]
     having = np.array([support.reshape(len(sizes), 2, -1)[s].sum(axis=0) for s in strata])
-    odds = [
-        _odds_from_length(np.diff(patterns.offsets), counts.sum(axis=0), sizes[s], mean_lengths[s])
-        for s, counts in zip(strata, having, strict=True)
-    ]
+    matches = search.MatchIndex(automaton, sequences.chosen(np.flatnonzero(is_inside)))
+    inside_lengths, pattern_lengths = lengths[is_inside], np.diff(patterns.offsets)
+    margins, extents = np.transpose(
+        [_reach(matches.locate(i), n, inside_lengths) for i, n in enumerate(pattern_lengths)]
+    )
+    odds = []
+    for stratum, counts in zip(strata, having, strict=True):
+        whole = mean_lengths[stratum, :, None]
+        # A few matches understate a pattern's reach, so the higher odds count.
+        rooms = whole, np.clip(whole - margins, 1, extents)
+        each = [
+            _odds(room - pattern_lengths + 1, counts.sum(axis=0), sizes[stratum]) for room in rooms
+        ]
+        odds.append(np.maximum(*each))
     n_outside, n_inside = np.array([sizes[stratum].sum(axis=0) for stratum in strata]).T
     return upper_tails(having[:, 1].T, having[:, 0].T, n_inside, n_outside, np.array(odds).T)
 
@@ -117,23 +132,40 @@ def _strata(sizes: Int64s) -> list[slice]:
     return list(map(slice, firsts, [*firsts[1:], len(sizes)]))
 
 
-def _odds_from_length(
-    pattern_lengths: Int32s, totals: Int64s, sizes: Int64s, mean_lengths: Floats
-) -> Floats:
+def _reach(matches: Int32s, length: int, lengths: Int32s) -> tuple[float, float]:
+    """The tokens at a sequence's two ends that a pattern keeps out of, and the most that it spans.
+
+    Where sequences begin or end alike, the other patterns have only the rest as their room.
+    `matches` has rows of (sequence, start), and `lengths` is of the sequences.
+    """
+    owners, starts = matches.T
+    n, n_sequences = len(matches), len(lengths)
+    if n == len(np.unique(owners)):
+        chance = lgamma(n_sequences + 1) - lgamma(n_sequences - n + 1) - n * log(n_sequences)
+        if chance < log(_LEAST_CHANCE):  # it comes once a sequence, however much room there is
+            return 0, inf
+    gaps = np.array([starts, lengths[owners] - starts - length])
+    n_places, n_strays = int(np.ptp(gaps, axis=1).min()) + 1, n // _MATCHES_A_STRAY
+    nearest = np.partition(gaps, n_strays, axis=1)[:, n_strays].sum()
+    # Matches lie some way apart, so they keep off the ends by chance too. A deviation is left in,
+    # as too small a margin would make a false finding.
+    by_chance = int((1 + n_strays - sqrt(n_strays)) * n_places / n)
+    return max(nearest - 2 * by_chance, 0), n_places + length - 1
+
+
+def _odds(places: Floats, totals: Int64s, sizes: Int64s) -> Floats:
     """How much likelier each pattern is inside a stratum's group, just from having more room.
 
-    This is for a pattern that may begin at any place, at the rate that gives its total. One that
-    is tied to a place gains nothing from room, so less room lowers no odds.
+    This is for a pattern that may begin at any of its `places`, of shape (bands, 2, patterns), at
+    the rate that gives its total. One that is tied to a place gains nothing from room, so less room
+    lowers no odds.
     """
-    # Patterns of one length and total have the same odds.
-    keys = pattern_lengths.astype(np.int64) << 32 | totals
-    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    places = np.maximum(mean_lengths[:, :, None] - pattern_lengths[firsts] + 1, _TINY)
-    low, high = (np.full(len(firsts), bound) for bound in _LOG_RATES)
+    places = np.maximum(places, _TINY)
+    low, high = (np.full(len(totals), bound) for bound in _LOG_RATES)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         expected = (sizes[:, :, None] * -np.expm1(-np.exp(middle) * places)).sum(axis=0)
-        is_over = expected.sum(axis=0) > totals[firsts]
+        is_over = expected.sum(axis=0) > totals
         low, high = np.where(is_over, low, middle), np.where(is_over, middle, high)
     outside, inside = (expected + _TINY) / (sizes.sum(axis=0)[:, None] - expected + _TINY)
-    return np.asarray(np.maximum(inside / outside, 1)[inverse])
+    return np.asarray(np.maximum(inside / outside, 1))

@@ -127,6 +127,35 @@ def test_length_is_not_taken_for_content(design):
     assert sum(n_with_a_finding(g, [labels]) for g in grammars) <= 1
 
 
+@pytest.mark.parametrize(
+    ("n_opening", "n_closing", "lengths", "n"),
+    [(10, 0, (20, 60), 100), (3, 0, (5, 20), 500), (0, 10, (20, 60), 100), (5, 5, (14, 40), 100)],
+)
+@pytest.mark.parametrize("slip_rate", [0, 0.1])
+def test_nor_is_it_where_sequences_begin_or_end_alike(n_opening, n_closing, lengths, n, slip_rate):
+    rng, labels = np.random.default_rng(0), [0] * n + [1] * n
+
+    def sequences(length):
+        tokens, places = rng.integers(0, 20, (n, length)), np.arange(-n_closing, n_opening)
+        is_slip = rng.random((n, len(places))) < slip_rate
+        tokens[:, places] = np.where(is_slip, tokens[:, places], 100 + places)
+        return list(tokens)
+
+    grammars = (grammar.induce_many([s for n in lengths for s in sequences(n)]) for _ in range(20))
+    assert sum(n_with_a_finding(g, [labels]) for g in grammars) <= 1
+
+
+@pytest.mark.parametrize("most_repeats", [1, 4])
+def test_a_cause_that_ends_the_longer_sequences_leads(most_repeats):
+    rng = np.random.default_rng(0)
+    sequences = [["start", "login", *s] for s in short_then_long(rng, "apart", 50)]
+    for failure in sequences[50:]:
+        failure += ["timeout"] * rng.integers(1, most_repeats + 1)
+    table = grammar.induce_many(sequences).table(["ok"] * 50 + ["fail"] * 50)
+    assert table["pattern"][table["p_value"].argmin()] == ("timeout",)
+    assert table["p_value"].min() < 1e-6
+
+
 def test_labels_that_follow_the_length_of_real_cases_seldom_differ():
     cases, rng = process_log(), np.random.default_rng(0)
     chances = 1 / (1 + (13 / np.array([len(case) for case in cases])) ** 3)
