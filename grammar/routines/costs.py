@@ -16,6 +16,14 @@ MIN_COUNT = 3
 # Four steps in five go as usual. The rest are missing, extra, swapped or replaced.
 MATCH_BITS = -log2(0.8)
 SLIP_BITS = -log2(0.05)
+# Where steps are cheap, that allowance for slips takes much of what they save. So a short routine
+# of such steps that saves little is tried again, at a price, as one that seldom slips.
+_CHEAP_STEP_BITS = 3
+_MAX_STRICT_STEPS = 12
+_AMPLE_BITS = 64
+_SECOND_TRY_BITS = 8
+_STRICT_MATCH_BITS = -log2(0.94)
+_STRICT_SLIP_BITS = -log2(0.015)
 
 _UNITS_A_BIT = 256
 _MAX_ROUNDS = 20
@@ -31,6 +39,11 @@ class Fit(NamedTuple):
     stops: Int32s
     n_expected: float
     bits_saved: float
+    unrolled: Steps = ()  # the steps as first found, if they have since lost a loop's further rounds
+
+    @property
+    def n_covered(self) -> int:
+        return int((self.stops - self.starts).sum())
 
     @property
     def pays(self) -> bool:
@@ -53,11 +66,23 @@ class Background:
         self.own: Floats = -np.log2(weights)
         after, own = np.rint(_UNITS_A_BIT * np.array([self.after, self.own])).astype(np.int32)
         self._aligner = Aligner(after, own, _units(MATCH_BITS), _units(SLIP_BITS))
+        self._strict = Aligner(after, own, _units(_STRICT_MATCH_BITS), _units(_STRICT_SLIP_BITS))
 
     def fit(self, steps: Steps, codes: Int32s, n_guessed: float, scale: float = 1) -> Fit:
         """The input has `scale` occurrences for each in `codes`, and about `n_guessed` in all."""
+        fit = self._fit(self._aligner, steps, codes, n_guessed, scale)
+        is_in_doubt = fit.bits_saved < _AMPLE_BITS and len(steps) <= _MAX_STRICT_STEPS
+        if not (is_in_doubt and self.step_bits(steps).mean() < _CHEAP_STEP_BITS):
+            return fit
+        strict = self._fit(self._strict, steps, codes, n_guessed, scale)
+        strict = strict._replace(bits_saved=strict.bits_saved - _SECOND_TRY_BITS)
+        return max(fit, strict, key=lambda each: each.bits_saved)
+
+    def _fit(
+        self, aligner: Aligner, steps: Steps, codes: Int32s, n_guessed: float, scale: float
+    ) -> Fit:
         array = np.array(steps, np.int32)
-        starts, stops, saved = self._aligner.align(codes, array, self._entry(n_guessed))
+        starts, stops, saved = aligner.align(codes, array, self._entry(n_guessed))
         count, n_covered = scale * len(starts), scale * int((stops - starts).sum())
         # It costs the steps, their number and the count, and to say which items are occurrences,
         # in a row of those and the other tokens.

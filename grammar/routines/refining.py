@@ -12,6 +12,7 @@ from grammar._core.alignment import EXTRA, MAX_STEPS, MISSING, find_slips
 from grammar._core.bodies import Int32s
 from grammar._core.words import shuffled
 from grammar.routines.costs import MIN_STEPS, Background, Fit, Steps
+from grammar.routines.loops import Loop, is_further_round, loops_of
 from grammar.routines.runs import sample
 
 # The occurrences that are read to grow a seed, and to settle the best one's steps.
@@ -26,6 +27,7 @@ _MARGIN = 16  # tokens on either side of an occurrence, into which its routine m
 _WIDE_MARGIN = 128  # the same, for the tokens that are shuffled
 _SHUFFLE_REACH = 32
 _N_SWEEPS = 2
+_N_SWEEPS_OF_LOOP = 16  # among its few kinds of token, most swaps would make a run
 _MAX_ROUNDS = 30
 # A slip is tried as a change if this share of the occurrences have it, and it is among the first.
 _MIN_SHARE = 0.2
@@ -34,6 +36,9 @@ _MAX_TRIED = 5
 _MIN_SHARE_GOING_ON = 0.4
 _LOOK_AHEAD = 3
 _MIN_SHARE_SAVED = 0.75  # by a much longer routine, of what the short one saves
+# With one round of a loop, a routine must cover this share of the tokens that it did.
+_MIN_COVER_OF_LOOP = 0.9
+_MIN_COVER_OF_REPEAT = 1.2  # where the loop is not certain
 
 
 class _Change(NamedTuple):
@@ -46,7 +51,11 @@ class _Change(NamedTuple):
 
 def grown(background: Background, codes: Int32s, word: Steps, starts: Int32s) -> Fit:
     """A rough routine, from the surroundings of the places where a word starts."""
-    seed = Fit(_plain(word), starts, starts + len(word), len(starts), 0)
+    steps = _plain(word)
+    if len(steps) < len(word):  # each round of a loop is an occurrence
+        rounds = np.arange(0, len(word) - len(steps) + 1, len(steps), dtype=np.int32)
+        starts = np.unique(starts[:, None] + rounds)
+    seed = Fit(steps, starts, starts + len(steps), len(starts), 0)
     return _refined(background, codes, seed, _N_READ_TO_GROW)
 
 
@@ -65,7 +74,7 @@ def settled(background: Background, codes: Int32s, rough: Fit) -> Fit:
         scale = len(codes) / len(part)
     fit = background.fit(rough.steps, part, rough.n_expected, scale)
     for _ in range(_MAX_SETTLINGS):
-        if not fit.pays:
+        if not fit.pays or _is_mostly_loop(background, part, fit):
             break
         steps = _refined(background, part, fit, n_read).steps
         if steps == fit.steps:
@@ -73,16 +82,65 @@ def settled(background: Background, codes: Int32s, rough: Fit) -> Fit:
         fit = background.fit(steps, part, fit.n_expected, scale)
     while fit.pays and (shorter := _without_chance_end(background, part, fit, scale)):
         fit = shorter
-    if not (fit.pays and _order_matters(background, part, fit)):
+    if not fit.pays:
+        return fit
+    whole = background.fit(fit.steps, codes, fit.n_expected)
+    if loop := max(loops_of(background, part, fit), key=lambda each: each.is_certain, default=None):
+        once = _with_one_round(background, codes, whole, loop)
+        wanted = _MIN_COVER_OF_LOOP if loop.is_certain else _MIN_COVER_OF_REPEAT
+        if once.pays and once.n_covered >= wanted * whole.n_covered:
+            return once._replace(unrolled=fit.steps)
+        if loop.is_certain and not once.pays:  # its steps only spell out the loop
+            return once
+    return _if_order_matters(background, whole, *_and_shuffled(part, fit, _N_SWEEPS))
+
+
+def _is_mostly_loop(background: Background, codes: Int32s, fit: Fit) -> bool:
+    """Refining such steps is slow, and would only write out more rounds."""
+    is_repetitive = len(fit.steps) > 2 * len(set(fit.steps))
+    return is_repetitive and any(loop.is_certain for loop in loops_of(background, codes, fit))
+
+
+def _with_one_round(background: Background, codes: Int32s, fit: Fit, loop: Loop) -> Fit:
+    """A loop with little around it is the routine, and each round an occurrence.
+
+    Otherwise it is a part of the routine, which is settled again without the further rounds.
+    """
+    n_around = len(set(fit.steps) - set(loop.steps))
+    if loop.is_certain and n_around < MIN_STEPS <= len(loop.steps):
+        alone = background.fit(loop.steps, codes, background.n_tokens / len(loop.steps))
+        alone = background.fit(loop.steps, codes, alone.n_expected)
+        if not alone.pays:
+            return alone
+        return _if_order_matters(background, alone, *_and_shuffled(codes, alone, _N_SWEEPS_OF_LOOP))
+    if not n_around:
         return fit._replace(bits_saved=0)
-    return background.fit(fit.steps, codes, fit.n_expected)
+    places = np.flatnonzero(~is_further_round(codes, loop.steps)).astype(np.int32)
+    steps = np.array(fit.steps, np.int32)
+    steps = steps[~is_further_round(steps, loop.steps)]
+    background = Background(shorter := codes[places])
+    if (once := background.fit(_plain(tuple(steps.tolist())), shorter, fit.n_expected)).pays:
+        once = settled(background, shorter, once)
+    if not once.pays:
+        return once
+    once = once._replace(starts=places[once.starts], stops=places[once.stops])
+    # Leaving rounds out makes even random tokens regular, so they are shuffled before that.
+    around, mixed = (
+        each[~is_further_round(each, loop.steps)] for each in _and_shuffled(codes, once, _N_SWEEPS)
+    )
+    return _if_order_matters(background, once, around, mixed)
 
 
-def _order_matters(background: Background, codes: Int32s, fit: Fit) -> bool:
-    """Where some stretches favour a few tokens, any order of those tokens saves bits."""
+def _and_shuffled(codes: Int32s, fit: Fit, n_sweeps: int) -> tuple[Int32s, Int32s]:
+    """The codes around some occurrences, as they are and shuffled."""
     around, _ = sample(codes, fit.starts, fit.stops, _N_READ_TO_GROW, _WIDE_MARGIN)
-    mixed = shuffled(around, _SHUFFLE_REACH, _N_SWEEPS)
-    return _is_beyond_chance(*background.count_as_good(fit.steps, around, mixed, fit.n_expected))
+    return around, shuffled(around, _SHUFFLE_REACH, n_sweeps)
+
+
+def _if_order_matters(background: Background, fit: Fit, around: Int32s, mixed: Int32s) -> Fit:
+    """Where some stretches favour a few tokens, any order of those tokens saves bits."""
+    counts = background.count_as_good(fit.steps, around, mixed, fit.n_expected)
+    return fit if _is_beyond_chance(*counts) else fit._replace(bits_saved=0)
 
 
 def _is_beyond_chance(count: int, expected: float) -> bool:

@@ -35,7 +35,8 @@ def find_routines(codes: Int32s, n_batches: int) -> list[Fit]:
     found: list[list[Fit]] = []  # each routine, then its variants
     claims = _claims(codes, background)
     while len(found) < n_batches * BATCH and (fit := next(claims, None)):
-        likenesses = [_likeness(background, usual, fit) for usual, *_ in found]
+        forms = [fit, fit._replace(steps=fit.unrolled)] if fit.unrolled else [fit]
+        likenesses = [max(_likeness(background, usual, f) for f in forms) for usual, *_ in found]
         if max(likenesses, default=0) <= 0:
             found.append([fit])
         elif (likest := int(np.argmax(likenesses))) // BATCH == len(found) // BATCH:

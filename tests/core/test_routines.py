@@ -127,6 +127,54 @@ def test_a_loop_is_one_routine_however_often_it_goes_round():
     assert (len(routine.steps), routine.count >= 399) == (5, True)
 
 
+@pytest.mark.parametrize(
+    ("before", "loop", "rounds", "after"),
+    [
+        ("", "orc", (500, 500), ""),
+        ("", "orc", (2, 2), ""),
+        ("", "orc", (1, 20), ""),
+        ("", "abcd", (20, 20), ""),
+        ("S", "orc", (8, 8), "E"),
+        ("S", "orc", (1, 20), "E"),
+    ],
+)
+def test_each_round_of_a_bare_loop_is_an_occurrence(before, loop, rounds, after):
+    rng = random.Random(0)
+    counts = [rng.randint(*rounds) for _ in range(2_000 // rounds[1])]
+    found = grammar.induce_many([before + loop * n + after for n in counts]).routines()
+    assert [("".join(r.steps), r.count) for r in found] == [(loop, sum(counts))]
+
+
+@pytest.mark.parametrize(
+    ("parts", "most"),
+    [("S ta TC", 2), ("S ta TC", 6), ("S ta TC", 40), ("ABCD xyz EFGH", 4), ("AB xy CD pq E", 5)],
+)
+def test_a_routine_has_one_round_of_each_loop_inside_it(parts, most):
+    """Every second part is a loop."""
+    rng, parts = random.Random(0), parts.split()
+    sequences = [
+        "".join(part * (rng.randint(1, most) if i % 2 else 1) for i, part in enumerate(parts))
+        for _ in range(100)
+    ]
+    (routine,) = grammar.induce_many(sequences).routines()
+    assert "".join(routine.steps) == "".join(parts)
+    assert routine.occurrences()[:, :3].tolist() == [
+        [i, 0, len(s)] for i, s in enumerate(sequences)
+    ]
+    assert_sound([routine], sequences)
+
+
+def test_steps_that_always_come_twice_stay_in_their_routine():
+    rng, steps = random.Random(0), tuple("ABCxyxyDEF")
+    sequences = [amid_letters(rng, [s for s in steps if rng.random() > 0.05]) for _ in range(200)]
+    assert steps_of(sequences) == [steps]
+
+
+def test_a_routine_that_seldom_slips_shows_among_four_kinds_of_token():
+    inputs = (planted(seed, 10, 0.1, n_kinds=4) for seed in range(4))
+    assert sum(len(set(steps_of([tokens])) & set(routines)) for routines, tokens in inputs) >= 12
+
+
 def test_a_rarer_order_of_the_steps_is_a_variant_and_a_common_one_a_routine():
     usual, other = "ABCDEFG", "AEFGBCD"
     for n_others, expected in [(20, {usual: 120}), (90, {usual: 100, other: 90})]:
@@ -197,6 +245,11 @@ def test_the_process_log_leads_with_admission_in_any_order_of_its_cases(seed):
     assert first.support >= 500
     assert all(len(set(other.steps) ^ set(first.steps)) >= 2 for other in others[:4])
     assert_sound(routines, cases)
+
+
+def test_the_system_log_leads_with_what_nearly_every_session_does():
+    sessions = system_log("normal")
+    assert grammar.induce_many(sessions).routines()[0].support > 0.8 * len(sessions)
 
 
 @pytest.mark.parametrize("read", [birdsong, lambda: system_log("normal")])
