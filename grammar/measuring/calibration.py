@@ -14,6 +14,7 @@ ALARM = 2  # the surprise from which a sequence is marked: one normal sequence i
 # Ranks are too coarse among the highest few values, so a tail that is fitted to more takes over.
 _N_UNRANKED = 10
 _N_FITTED = 60
+_FEW = 20  # values, from which the scale of that tail is a mere guess
 _CAP = 3  # scales of that tail, past which a value counts for no more in the fit
 # Every sequence has some worst stretch, and an ordinary one says nothing. A rare one says much.
 _SHARP_FROM = 1.75
@@ -40,7 +41,8 @@ class Calibration:
         self._between = max(float(np.average(unexplained, weights=normal.lengths)), 0)
         self._sharp = _Tail(normal.sharp, 1 / np.log(2), normal.lengths)
         self._spread = _Tail(self._deviations(normal), 1 / 2)
-        self._both = _Tail(self._both_views(normal), 1 / np.log(10))
+        is_unsure = len(normal.lengths) < _FEW
+        self._both = _Tail(self._both_views(normal), 1 / np.log(10), is_unsure=is_unsure)
 
     def surprise(self, oddness: Oddness) -> Floats:
         return self._both.surprise(self._both_views(oddness))
@@ -59,10 +61,18 @@ class _Tail:
 
     Among the values, this is Nelson and Aalen's estimate, run from the top down. Past them it falls
     exponentially. `usual_scale` is the rise that would make a value `e` times rarer in theory, and
-    has the weight of one value.
+    has the weight of one value. A tail that `is_unsure` is averaged over the scales that might be
+    right, which makes it fall as a power.
     """
 
-    def __init__(self, values: Floats, usual_scale: float, tries: Int32s | int = 1) -> None:
+    def __init__(
+        self,
+        values: Floats,
+        usual_scale: float,
+        tries: Int32s | int = 1,
+        *,
+        is_unsure: bool = False,
+    ) -> None:
         order = np.argsort(values, kind="stable")
         values, n = values[order], len(values)
         rates = np.cumsum(1 / np.cumsum(np.broadcast_to(tries, n)[order])[::-1])[::-1]
@@ -74,10 +84,13 @@ class _Tail:
         if len(excesses):  # capped, so that a few faults among the normal do not hide each other
             excesses = np.minimum(excesses, _CAP * np.median(excesses) / np.log(2))
         self._scale = (excesses.sum() / -np.expm1(-_CAP) + usual_scale) / len(top)
+        self._power = len(top) + 1 if is_unsure else None
 
     def surprise(self, values: Floats, tries: Int32s | int = 1) -> Floats:
         """Minus the base-10 logarithm of the chance of each value or a higher one."""
         beyond = np.maximum(values - self._values[-1], 0) / self._scale
+        if self._power:
+            beyond = self._power * np.log1p(beyond / self._power)
         log_expected = np.interp(values, self._values, self._log_rates) + np.log(tries) - beyond
         # The chance is 1 - exp(-expected). Far out that is `expected`, which would underflow.
         near = np.maximum(log_expected, -30)

@@ -279,3 +279,17 @@ def test_text_and_bytes_are_not_mixed_up(learned, new):
     for call in g.score, g.tokenizer().encode_many:
         with pytest.raises(TypeError, match="encode or decode them"):
             call([new])
+
+
+@pytest.mark.parametrize("n_learned", [2, 3, 5])
+def test_a_few_sequences_raise_few_false_alarms_and_still_a_true_one(n_learned):
+    rng, shares = np.random.default_rng(0), []
+
+    def normal(n):
+        return [rng.integers(0, 6, rng.integers(10, 40)).tolist() for _ in range(n)]
+
+    for _ in range(40):
+        g = grammar.induce_many(normal(n_learned))
+        shares.append((g.score(normal(100)).surprise >= 2).mean())
+        assert g.score([[0, 1, *range(10, 20), 2]]).surprise[0] > 2
+    assert np.mean(shares) <= 0.03
