@@ -39,7 +39,7 @@ class Fit(NamedTuple):
     stops: Int32s
     n_expected: float
     bits_saved: float
-    unrolled: Steps = ()  # the steps as first found, if they have since lost a loop's further rounds
+    unrolled: Steps = ()  # the steps as first found, if a loop in them was cut to one round
 
     @property
     def n_covered(self) -> int:
