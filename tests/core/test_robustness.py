@@ -81,7 +81,7 @@ def test_ctrl_c_is_heard_while_measuring(caller, call):
         call(g)
 
 
-@pytest.mark.parametrize("caller", ["__init__", "fit"])
+@pytest.mark.parametrize("caller", ["__init__", "_fit"])
 def test_ctrl_c_is_heard_while_routines_are_found_and_loses_none(caller):
     g = grammar.induce(np.tile(noise(60), 50_000))
     with interrupt_inside(caller):
