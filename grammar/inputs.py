@@ -4,6 +4,7 @@ import operator
 import reprlib
 import sys
 from collections import Counter
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from collections.abc import Set as AbstractSet
 from itertools import chain
@@ -52,6 +53,14 @@ def as_sequence(sequence: Any) -> str | bytes | NDArray[Any] | Iterable[Any]:
     elif any(_is_instance(sequence, "pyarrow", name) for name in ("Array", "ChunkedArray")):
         return _from_arrow(sequence)
     return sequence if isinstance(sequence, Iterable) else _iterate(sequence, "tokens")
+
+
+def last_tokens(sequence: Any, n: int) -> Any:
+    """What can be sliced is not read any further back."""
+    try:
+        return sequence[-n:]
+    except (TypeError, LookupError):
+        return deque(as_sequence(sequence), n)
 
 
 def each_sequence(sequences: Any, for_one: str) -> Iterator[Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,9 +13,9 @@ import numpy as np
 
 from grammar._core.bodies import Bodies, Floats, Int64s
 from grammar.alphabet import Spelling
-from grammar.inputs import LOST_INDEX, NotAToken, as_labels, as_sequence, whole_number
+from grammar.inputs import LOST_INDEX, NotAToken, as_labels, as_sequence, last_tokens, whole_number
 from grammar.lazy import LazySequence, position
-from grammar.measuring.scoring import Scores
+from grammar.measuring.scoring import MAX_CONTEXT, Scores
 from grammar.parsing import recoding
 from grammar.parsing.parser import UNKNOWN
 from grammar.render import dot, html
@@ -130,6 +131,18 @@ class Grammar:
         coded = recoding.code_each(sequences, view.spelling, for_one="call score([sequence])")
         view.check_spellable(with_input=True)
         return view.scorer.score(coded.sequences)
+
+    def predict(self, prefix: Iterable[Hashable]) -> dict[Any, float]:
+        """Each token's chance of coming next in a sequence that begins so, likeliest first.
+
+        It is the model behind `score`. What the chances lack of 1 is that of the sequence's end,
+        and of tokens never seen.
+        """
+        view, tail = self._view, last_tokens(prefix, MAX_CONTEXT)
+        coded = recoding.code_each([tail], view.spelling, for_one="call predict([token])")
+        view.check_spellable(with_input=True)
+        chances, tokens = view.scorer.predict(coded.sequences).tolist(), view.spelling.tokens
+        return dict(sorted(zip(tokens, chances, strict=True), key=itemgetter(1), reverse=True))
 
     def encode(self, sequence: Iterable[Hashable]) -> list[Any]:
         """Write a new sequence as the fewest tokens and rules. Unknown tokens stay as they are."""

@@ -110,7 +110,7 @@ class GrammarView:
 
     def check_spellable(self, *, with_input: bool) -> None:
         """A file of a few lines can describe gigabytes, which new sequences would wait for."""
-        n_tokens = int((self.lengths if with_input else self.rule_lengths).sum())
+        n_tokens = self._n_spelt[with_input]
         if n_tokens > _ALWAYS_SPELT + _MAX_SPELT_PER_SYMBOL * len(self.bodies.symbols):
             raise ValueError(
                 f"this grammar of {len(self.bodies.symbols):,} symbols spells {n_tokens:,} tokens, "
@@ -149,6 +149,11 @@ class GrammarView:
         rows = places[np.lexsort(places.T[::-1])][:, [0, 1, 1]].astype(np.int64, order="C")
         rows[:, 2] += self.lengths[rule]
         return rows
+
+    @cached_property
+    def _n_spelt(self) -> tuple[int, int]:
+        """The tokens in the rules, and in those and the input."""
+        return int(self.rule_lengths.sum()), int(self.lengths.sum())
 
     @cached_property
     def _matches(self) -> search.MatchIndex:

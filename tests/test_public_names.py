@@ -21,8 +21,8 @@ def test_packages():
 
 def test_classes():
     assert public(grammar.Grammar) == (
-        "bits decode encode expand flat_bits routines rules save score sequence_bits size starts "
-        "table to_dot to_html tokenizer top"
+        "bits decode encode expand flat_bits predict routines rules save score sequence_bits size "
+        "starts table to_dot to_html tokenizer top"
     )
     assert (
         public(grammar.Rule)
@@ -56,6 +56,7 @@ def test_classes():
         (grammar.Grammar.top, "(n=10, *, max_length=None, min_support=1, by='bits_saved')"),
         (grammar.Grammar.table, "(labels=None)"),
         (grammar.Grammar.score, "(sequences=None)"),
+        (grammar.Grammar.predict, "(prefix)"),
         (grammar.Grammar.tokenizer, "(alphabet=None)"),
         (grammar.Grammar.to_html, "(names=None, labels=None)"),
         (

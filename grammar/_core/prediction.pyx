@@ -82,6 +82,20 @@ cdef class Predictor:
                 tick(&work, 4)
         return result
 
+    def next_costs(self, const int32_t[::1] prefix, int32_t n_codes):
+        """The bits of each code below `n_codes`, if it came after this beginning of a sequence."""
+        result = np.empty(n_codes)
+        cdef double[::1] bits = result
+        cdef int32_t context = self.start, code
+        cdef Py_ssize_t i, work = 0
+        with nogil:
+            for i in range(prefix.shape[0]):
+                context = advance(self.automaton, context, prefix[i])
+            for code in range(n_codes):
+                bits[code] = self._cost(context, self._longest_follower(context, code))
+                tick(&work, 4)
+        return result
+
     def held_out_costs(self, const int32_t[::1] learned, const int32_t[::1] offsets):
         """The bits of each token that `learn` counted, with its own sequence's counts taken out.
 

@@ -14,7 +14,7 @@ from grammar._core.prediction import Predictor
 from grammar.measuring.calibration import Calibration, Oddness
 
 # Tokens in a context. This bounds the work for each token.
-_MAX_CONTEXT = 32
+MAX_CONTEXT = 32
 _MIN_LOOP_CONTEXT = 6
 # What it costs to say which token, once it is known to be one never seen.
 _NAMING_BITS = 32
@@ -91,6 +91,11 @@ class Scorer:
             new, self._predictor.costs(new.symbols), support, normal.n_learned + 1
         )
         return self._scores(predicted, predicted)
+
+    def predict(self, prefix: Bodies) -> Floats:
+        """The chance of each of the grammar's codes after this one sequence."""
+        codes = prefix.symbols + (prefix.symbols >= self._end)
+        return np.exp2(-self._predictor.next_costs(codes, self._end))
 
     def score_held_out(self) -> Scores:
         """Score each of its own sequences by what it learns from the others."""
@@ -176,12 +181,12 @@ def _with_ends(sequences: Bodies, end: int) -> Bodies:
 
 def _contexts(patterns: Bodies, sequences: Bodies) -> Bodies:
     """How each pattern begins, each token alone, and a sequence's start."""
-    limits, lengths = np.full(patterns.n_starts, _MAX_CONTEXT), np.diff(sequences.offsets)
+    limits, lengths = np.full(patterns.n_starts, MAX_CONTEXT), np.diff(sequences.offsets)
     longest = int(lengths.max(initial=0))
     limit = max(longest // 5, _MIN_LOOP_CONTEXT)
     # Where sequences are cut at one length, a loop that nearly fills one is always followed by the
     # end. As a context, it would make every further round of a longer loop costly.
-    if limit < _MAX_CONTEXT and 2 * np.count_nonzero(lengths == longest) > len(lengths) + 1:
+    if limit < MAX_CONTEXT and 2 * np.count_nonzero(lengths == longest) > len(lengths) + 1:
         long = np.flatnonzero(np.diff(patterns.offsets) > limit)
         firsts = patterns.chosen(long, limit).symbols.reshape(-1, limit)
         for period in range(1, limit // 2 + 1):

@@ -57,6 +57,32 @@ def test_own_sequences_score_as_if_not_learned_from(sequences, method):
         assert_as_the_oracle(scores, index, oracles.token_bits(g, others, sequence))
 
 
+@given(short_corpora, st.text("abcx", max_size=40), st.sampled_from(METHODS))
+def test_predictions_are_the_oracles_likeliest_first(sequences, prefix, method):
+    g = grammar.induce_many(sequences, method=method)
+    predicted = g.predict(prefix)
+    costs = {t: oracles.token_bits(g, sequences, prefix + t)[-2] for t in set("".join(sequences))}
+    assert predicted == pytest.approx({token: 2**-cost for token, cost in costs.items()})
+    assert list(predicted.values()) == sorted(predicted.values(), reverse=True)
+    assert sum(predicted.values()) < 1
+
+
+def test_a_prediction_reads_the_longest_context_and_no_more():
+    stem = list(range(100, 131))
+    g = grammar.induce_many([[first, *stem, first + 2, 9] for first in (0, 1)] * 20)
+    for first in (0, 1):
+        prefix = [5, first, *stem]
+        for spelt in (prefix, np.array(prefix), iter(prefix), [["unhashable"], *prefix]):
+            assert g.predict(spelt)[first + 2] > 0.9
+    assert g.predict(range(10**15)) == g.predict([-1])
+
+
+@pytest.mark.parametrize("prefix", ["open", 3, {"open"}, {"open": 1}, [["open"]], np.eye(2), None])
+def test_a_prefix_must_be_one_sequence_of_tokens(prefix):
+    with pytest.raises((TypeError, ValueError)):
+        grammar.induce(["open", "close"] * 5).predict(prefix)
+
+
 def test_where_sequences_have_one_length_loops_are_shorter_contexts():
     sequences = ["a" * 24, "ab" * 12, "abcdefghijkl" * 2] * 2
     g = grammar.induce_many(sequences, method="repair")
