@@ -45,6 +45,7 @@ class Episode:
         self.success: bool | None = None  # None where the environment does not say
         self.length = 0
         self._reward_sum = self._recorded_at_reset = 0.0
+        self._paid_at: int | None = None  # the first step with a positive reward
         self._encoder = encoder
         self._actions = actions_of(env)
         self._read_mask = MaskReader(env) if follow_masks else lambda info, observation: None
@@ -58,6 +59,13 @@ class Episode:
     def score(self) -> float:
         """The return so far. The innermost recorder sees rewards before wrappers scale them."""
         return self._recorded() - self._recorded_at_reset if self._recorders else self._reward_sum
+
+    @property
+    def succeeded(self) -> bool:
+        """Where the environment does not say, a success ends with its only positive reward."""
+        if self.success is not None:
+            return self.over and self.success
+        return self.terminated and self._paid_at == self.length
 
     def reset(self) -> None:
         seeding_is_slow = getattr(self.env, "seeding_is_slow", False)
@@ -79,6 +87,8 @@ class Episode:
             raise BadStepError(f"{self._place}, {error}") from None
         self.over, self.terminated = bool(terminated or truncated), bool(terminated)
         self._reward_sum += reward
+        if reward > 0 and self._paid_at is None:
+            self._paid_at = self.length
         if "is_success" in info:
             self.success = bool(info["is_success"])
         self._observe(primitive, observation, info)
@@ -131,7 +141,7 @@ class Episode:
 
     def _reset(self) -> None:
         self.over = self.terminated = False
-        self.success, self.length, self._reward_sum = None, 0, 0.0
+        self.success, self.length, self._reward_sum, self._paid_at = None, 0, 0.0, None
         self._observe(_RESET, *reset(self.env, None if self._history else self._seed))
         # Not 0 where an outer wrapper makes an episode of each life.
         self._recorded_at_reset = self._recorded()

@@ -20,6 +20,7 @@ class DoubleDQN:
     def __init__(self, loss: str, dueling: bool) -> None:
         self.heads = {"q": HeadSpec(dueling=dueling)}
         self.scalars: dict[str, float] = {}
+        self.temperature = 1.0
         self._error = VALUE_LOSSES[loss]
 
     def values(self, outputs: Outputs) -> Tensor:
@@ -33,9 +34,10 @@ class DoubleDQN:
             after = batch.next_observation
             choices = masked(online(after)["q"], batch.next_mask)
             targets = batch.targets(double_q_value(choices, target(after)["q"]))
-        values = batch.chosen(online(batch.observation)["q"])
+        every_value = online(batch.observation)["q"]
+        values = batch.chosen(every_value)
         return {
-            "loss": self._error(values, targets),
+            "loss": self._error(values, targets) + batch.margin_loss(every_value),
             "value": values.mean(),
             "errors": values - targets,
         }

@@ -10,6 +10,8 @@ from torch.nn import functional
 
 from agrl.learning.networks.network import HeadSpec, Network, Outputs
 
+_MARGIN, _MARGIN_WEIGHT = 0.05, 0.1
+
 
 class Batch(NamedTuple):
     """`Transitions` as tensors."""
@@ -22,6 +24,7 @@ class Batch(NamedTuple):
     mask: Tensor | None = None  # (batch, moves), true where allowed
     next_mask: Tensor | None = None
     floor: Tensor | None = None  # (batch,)
+    is_imitated: Tensor | None = None  # (batch,)
 
     def targets(self, next_values: Tensor) -> Tensor:
         targets = self.reward + self.discount * next_values
@@ -31,12 +34,21 @@ class Batch(NamedTuple):
         """From values (batch, moves), those of the moves taken, (batch,)."""
         return values.gather(1, self.action[:, None])[:, 0]
 
+    def margin_loss(self, values: Tensor) -> Tensor | float:
+        """By how much each imitated move fails to lead all others by a margin, as in DQfD."""
+        if self.is_imitated is None:
+            return 0.0
+        margins = values.new_full(values.shape, _MARGIN).scatter_(1, self.action[:, None], 0.0)
+        shortfalls = masked(values + margins, self.mask).amax(dim=1) - self.chosen(values)
+        return _MARGIN_WEIGHT * (shortfalls * self.is_imitated).mean()
+
 
 class Learner(Protocol):
     """A learner holds no state. All that is learned lives in the network that it describes."""
 
     heads: dict[str, HeadSpec]
     scalars: dict[str, float]
+    temperature: float  # the gap in values that makes a gap of 1 in preferences
 
     def values(self, outputs: Outputs) -> Tensor:
         """The value of every move, (batch, moves)."""

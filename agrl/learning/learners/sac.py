@@ -39,6 +39,7 @@ class SoftActorCritic:
         self.scalars: dict[str, float] = {}
         if settings.entropy_target is not None:
             self.scalars["log_temperature"] = math.log(settings.temperature)
+        self.temperature = max(settings.temperature, _LEAST_TEMPERATURE)
         self._settings = settings
         self._error = VALUE_LOSSES[loss]
 
@@ -69,6 +70,9 @@ class SoftActorCritic:
         log_policy = masked(self._logits(now), batch.mask).log_softmax(dim=1)
         values = self._combine(first.detach(), second.detach())
         loss = critic_loss
+        if batch.is_imitated is not None:
+            # Two squared errors weigh four times as much as DDQN's one Huber loss.
+            loss = loss + 4 * batch.margin_loss((first + second) / 2)
         if self._settings.learned_actor:
             loss = loss + self._actor_loss(log_policy, values, temperature, batch.mask).mean()
 
@@ -107,7 +111,7 @@ class SoftActorCritic:
         if self._settings.learned_actor:
             return outputs["actor"]
         values = self._combine(outputs["critic1"], outputs["critic2"]).detach()
-        return values / max(self._settings.temperature, _LEAST_TEMPERATURE)
+        return values / self.temperature
 
     def _temperature(self, network: Network) -> Tensor:
         if self._settings.entropy_target is None:
