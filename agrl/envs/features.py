@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -115,9 +116,13 @@ class Words:
 
     def __init__(self, ordered: bool) -> None:
         self.size, self._ordered = self._FLAGS * (1 + ordered), ordered
+        self._flags_of = lru_cache(maxsize=64)(self._flags)  # a mission lasts a whole episode
 
     def __call__(self, part: Any) -> NDArray[Any]:
-        words = str(part).split()
+        return self._flags_of(str(part))
+
+    def _flags(self, sentence: str) -> NDArray[Any]:
+        words = sentence.split()
         groups = [[*words, *map(" ".join, pairwise(words))]]
         if self._ordered:
             groups.append([f"{place} {word}" for place, word in enumerate(words)])

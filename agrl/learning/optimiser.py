@@ -2,11 +2,14 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.optim.adamw import adamw
 
 from agrl.config.settings import LearningSettings
 from agrl.errors import RunError
@@ -48,11 +51,8 @@ class Optimiser:
                 f"the loss is {metrics['loss']}, so training has stopped. Lower "
                 "learning_rate, or scale the observations, or set clip_rewards=true"
             )
-        for group in self._adam.param_groups:
-            group["lr"] = learning_rate(self._settings, progress)
-        self._adam.zero_grad()
         torch.autograd.backward(terms["loss"])
-        self._adam.step()
+        self._step(learning_rate(self._settings, progress))
         return metrics, errors
 
     def sync_target(self) -> None:
@@ -60,7 +60,7 @@ class Optimiser:
 
     def grow(self, parents: Sequence[int]) -> None:
         """Add outputs that copy their parents', in both networks and in Adam's moments."""
-        moments = self._moments()
+        moments = self._moments
         self._online.grow(parents)
         self.target.grow(parents)
         self.target.requires_grad_(False)
@@ -73,7 +73,7 @@ class Optimiser:
     def state_dict(self) -> dict[str, Any]:
         moments = {
             name: {key: moment.numpy(force=True) for key, moment in state.items()}
-            for name, state in self._moments().items()
+            for name, state in self._moments.items()
         }
         rng = generator_states(self._device)  # a user's torso may have dropout
         return {"target": get_weights(self.target), "moments": moments, "rng": rng}
@@ -86,29 +86,50 @@ class Optimiser:
     def _on_device(self, array: Any) -> Any:
         return None if array is None else torch.from_numpy(array).to(self._device)
 
-    def _moments(self) -> dict[str, dict[str, Any]]:
-        state = self._adam.state
-        return {name: state[p] for name, p in self._online.named_parameters() if p in state}
-
-    def _set_moments(self, moments: dict[str, dict[str, Any]]) -> None:
-        trained = {name: p for name, p in self._online.named_parameters() if p.requires_grad}
-        weights = [p for name, p in trained.items() if not name.startswith("scalars.")]
-        scalars = list(self._online.scalars.values())
-        # Decay would pull a learned temperature toward 1.
-        groups: list[dict[str, Any]] = [{"params": weights}, {"params": scalars, "weight_decay": 0}]
-        self._adam = torch.optim.AdamW(
-            groups,
-            self._settings.learning_rate,
-            eps=self._settings.adam_epsilon,
-            weight_decay=self._settings.weight_decay,
-            fused=True,
-        )
+    def _set_moments(self, moments: Mapping[str, Mapping[str, Any]]) -> None:
+        self._trained = {name: p for name, p in self._online.named_parameters() if p.requires_grad}
+        self._moments = {name: _new_moments(self._trained[name]) for name in moments}
         for name, state in moments.items():
-            parameter = trained[name]
-            # The fused kernel walks raw memory, so a moment must be laid out like its parameter.
-            self._adam.state[parameter] = {
-                key: (
-                    torch.empty_like(parameter) if key != "step" else parameter.new_empty(())
-                ).copy_(torch.as_tensor(value))
-                for key, value in state.items()
-            }
+            for key, moment in self._moments[name].items():
+                moment.copy_(torch.as_tensor(state[key]))
+
+    @torch.no_grad()
+    def _step(self, rate: float) -> None:
+        """AdamW as a function. Its class costs more than its sums, and loads torch's compiler."""
+        groups = defaultdict(list)
+        for name, parameter in self._trained.items():
+            if (gradient := parameter.grad) is None:
+                continue
+            parameter.grad = None
+            if name not in self._moments:
+                self._moments[name] = _new_moments(parameter)
+            # Decay would pull a learned temperature toward 1.
+            decay = 0.0 if name.startswith("scalars.") else self._settings.weight_decay
+            groups[decay].append((parameter, gradient, *self._moments[name].values()))
+        for decay, rows in groups.items():
+            parameters, gradients, steps, means, squares = map(list, zip(*rows, strict=True))
+            adamw(
+                parameters,
+                gradients,
+                means,
+                squares,
+                max_exp_avg_sqs=[],
+                state_steps=steps,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.999,
+                lr=rate,
+                weight_decay=decay,
+                eps=self._settings.adam_epsilon,
+                maximize=False,
+            )
+
+
+def _new_moments(parameter: Tensor) -> dict[str, Tensor]:
+    # The fused kernel walks raw memory, so a moment must be laid out like its parameter.
+    return {
+        "step": parameter.new_zeros((), dtype=torch.float32),
+        "exp_avg": torch.zeros_like(parameter),
+        "exp_avg_sq": torch.zeros_like(parameter),
+    }

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from agrl.envs.actions import Actions
 from agrl.envs.normalisers import Statistics
 from agrl.envs.observations import Encoder
+from agrl.learning.device import CPU
 from agrl.learning.learners.protocol import Learner
-from agrl.learning.networks.network import Network, Outputs, get_weights, set_weights
+from agrl.learning.networks.network import ActingOutputs, Network, Outputs, get_weights, set_weights
 from agrl.macros.action_set import ActionSet
 from agrl.training.abandon_ship import AbandonShip
 
@@ -50,6 +51,8 @@ class Agent:
             self.network.torsos = torsos
 
     def look(self, state: NDArray[Any]) -> Outputs:
+        if self._device == CPU:
+            return ActingOutputs(self.network, state)
         return Outputs(self.network, torch.from_numpy(state[None]).to(self._device))
 
     def state_dict(self) -> dict[str, Any]:

@@ -24,8 +24,9 @@ def agent_valuing(values, macros=((-1, 0, 1),), limit=None, **fields):
     with torch.no_grad():
         agent.network.heads["q"].moves.weight.zero_()
         agent.network.heads["q"].moves.bias.copy_(torch.tensor(values))
-    passes = []
-    agent.network.torsos[0].register_forward_hook(lambda *_: passes.append(1))
+    passes, torso = [], agent.network.torsos[0]
+    forward = torso.on_arrays()
+    torso.on_arrays = lambda: lambda state: passes.append(1) or forward(state)
     return agent, passes
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agrl.config.settings import NetworkSettings
-from agrl.learning.networks.heads import Head
+from agrl.learning.networks.heads import Head, OnArrays
 from agrl.learning.networks.torsos import Torso, UserTorso
 
 Weights = dict[str, NDArray[Any]]
@@ -46,6 +46,7 @@ class Network(nn.Module):
             if settings.initialiser == "he":
                 part.apply(_he_initialise)
             part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._on_arrays: dict[str, tuple[OnArrays, OnArrays]] = {}
 
     def forward(self, states: Tensor) -> "Outputs":
         return Outputs(self, states)
@@ -55,15 +56,28 @@ class Network(nn.Module):
         for head in self.heads.values():
             assert isinstance(head, Head)
             head.grow(parents)
+        self._on_arrays.clear()
+
+    def on_arrays(self, name: str) -> tuple[OnArrays, OnArrays]:
+        """A head's torso and that head, for a network on the CPU."""
+        if name not in self._on_arrays:
+            torso, head = self.torsos[self.specs[name].torso], self.heads[name]
+            assert isinstance(torso, Torso)
+            assert isinstance(head, Head)
+            self._on_arrays[name] = torso.on_arrays(), head.on_arrays()
+        return self._on_arrays[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_on_arrays": {}}  # or a copy would act by the original's weights
 
 
 class Outputs:
     """The heads' outputs, each (batch, moves). A part runs when first needed, and only once."""
 
-    def __init__(self, network: Network, states: Tensor) -> None:
+    def __init__(self, network: Network, states: Any) -> None:
         self._network = network
         self._states = states
-        self._features: dict[int, Tensor] = {}
+        self._features: dict[int, Any] = {}
         self._outputs: dict[str, Tensor] = {}
 
     def __getitem__(self, head: str) -> Tensor:
@@ -80,6 +94,17 @@ class Outputs:
             features if spec.trains_torso else features.detach()
         )
         return outputs
+
+
+class ActingOutputs(Outputs):
+    """For one state, given as an array. There torch spends far longer on its calls than on sums."""
+
+    def _run(self, head: str) -> Tensor:
+        to_features, to_outputs = self._network.on_arrays(head)
+        torso = self._network.specs[head].torso
+        if torso not in self._features:
+            self._features[torso] = to_features(self._states)
+        return torch.from_numpy(to_outputs(self._features[torso])[None])
 
 
 def get_weights(module: nn.Module) -> Weights:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,6 +13,7 @@ from torch.nn import functional
 from agrl.config.settings import NetworkSettings
 from agrl.envs.observations import Encoder
 from agrl.errors import InputError
+from agrl.learning.networks.heads import OnArrays, linear_on_arrays
 
 _PATCH = 5
 BLOCK_PIXELS = {"small": _PATCH**2, "nature": 1}  # a side of this multiple needs no padding
@@ -19,6 +21,9 @@ BLOCK_PIXELS = {"small": _PATCH**2, "nature": 1}  # a side of this multiple need
 
 class Torso(nn.Module):
     n_features: int
+
+    def on_arrays(self) -> OnArrays:
+        return lambda state: self(torch.from_numpy(state[None])).numpy(force=True)[0]
 
 
 def make_torso(encoder: Encoder, settings: NetworkSettings) -> Torso:
@@ -81,7 +86,11 @@ class VectorTorso(Torso):
         self._scale = scale
 
     def forward(self, states: Tensor) -> Tensor:
-        return torch.relu_(self.layer(states * self._scale))
+        return torch.relu_(self.layer(states.float() if self._scale == 1 else states * self._scale))
+
+    def on_arrays(self) -> OnArrays:
+        layer, scale = linear_on_arrays(self.layer), np.float32(self._scale)
+        return lambda state: np.maximum(layer(state * scale), 0)
 
 
 class SmallTorso(Torso):

@@ -36,6 +36,8 @@ class Priorities:
         self._set(positions[self._blocks.flat[positions] == 0], self._highest)
 
     def drop_before(self, slot: int) -> None:
+        if slot == self._oldest:
+            return
         positions = np.arange(self._oldest, slot) % self._capacity
         self._has_row[positions] = False
         self._set(positions, 0.0)
@@ -68,7 +70,7 @@ class Priorities:
 
     def _set(self, positions: Indices, priorities: NDArray[Any] | float) -> None:
         self._blocks.flat[positions] = priorities
-        blocks = np.unique(positions // _BLOCK)
+        blocks = np.flatnonzero(np.bincount(positions // _BLOCK))
         self._sums[blocks] = self._blocks[blocks].sum(axis=1)
 
 
