@@ -14,7 +14,7 @@ from agrl.config import Config
 from agrl.config.functions import import_function, name_of
 from agrl.config.overrides import check_overrides, check_together, from_text
 from agrl.config.plan import FIXED, Plan
-from agrl.config.presets import preset_settings
+from agrl.config.presets import default_preset, preset_settings
 from agrl.config.settings import GROUP_OF, Settings
 from agrl.envs.actions import Actions, Macro
 from agrl.envs.inspection import actions_of
@@ -38,7 +38,8 @@ def resolve(config: Config) -> Plan:
         raise InputError(f"expected an agrl.Config, such as Config(env='Qbert'), not {config!r}")
     env, family = _environment(config.env)
     chosen, env_arguments = _choices(config)
-    preset = preset_settings(config.preset, config.agent, family, chosen.get("steps"))
+    preset_name = default_preset(family) if config.preset is None else config.preset
+    preset = preset_settings(preset_name, config.agent, family, chosen.get("steps"))
     init = _folder("init", config.init)
     if _needs_actor(chosen, init):
         chosen.setdefault("learned_actor", True)
@@ -78,7 +79,7 @@ def resolve(config: Config) -> Plan:
     return Plan(
         env=env,
         agent=config.agent,
-        preset=config.preset,
+        preset=preset_name,
         preset_checksum=checksum_of(preset, config.agent),
         macros=source,
         variant=" ".join(f"{key}={_as_text(differences[key])}" for key in sorted(differences)),

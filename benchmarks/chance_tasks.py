@@ -83,3 +83,23 @@ class Restock(gym.Env[Any, Any]):
         self._day, self._stock = self._day + 1, shelf - sold
         profit = 50 * sold - 20 * action - 3 * self._stock - 15 * (action > 0)
         return self._stock, float(profit), False, self._day == 50, {}
+
+
+class Gamble(gym.Env[Any, Any]):
+    """A fork, then four steps on. One way always pays 0.5; the other pays 1, one time in four.
+
+    No state comes twice in an episode, so only the pay shows the chance.
+    """
+
+    observation_space = spaces.Discrete(11)
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._place = 0
+        return 0, {}
+
+    def step(self, action: int) -> Step:
+        self._place += 2 if self._place else 1 + action
+        pay = {9: 0.5, 10: float(self.np_random.random() < 0.25)}
+        return self._place, pay.get(self._place, 0.0), self._place in pay, False, {}

@@ -3,8 +3,7 @@
 import operator
 import reprlib
 import sys
-from collections import Counter
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from collections.abc import Set as AbstractSet
 from itertools import chain

@@ -153,7 +153,7 @@ class Assembly:
         shapes = Shapes(encoder.state_shape, encoder.dtype, encoder.stack, len(agent.actions.names))
         _check_memory(Replay.bytes_needed(shapes, len(moves), settings.replay, budget))
         rng, macro_rows = plan.generator("replay"), settings.network.choose_macros
-        replay = Replay(shapes, moves, settings.replay, budget, rng, macro_rows)
+        replay = Replay(shapes, moves, settings.replay, budget, rng, macro_rows, agent.chance)
         source = SOURCES.get(plan.macros, SOURCES["none"])(settings.mining)
         useful_rounds = max(0, source.useful_rounds - bool(plan.demos))
         return Trainer(
@@ -168,6 +168,7 @@ class Assembly:
                 plan.generator("moves"),
                 learning=True,
                 abandon_share=settings.abandon.abandon_share,
+                repeat_penalty=settings.exploration.repeat_penalty,
             ),
             exploration=ExplorationSchedule(
                 settings.exploration, warmup, plan.demos, list(agent.action_set)
@@ -179,7 +180,9 @@ class Assembly:
         )
 
     def evaluation_policy(self, agent: Agent, seed: int) -> Policy:
-        return Policy(agent, self.plan.generator(f"evaluation moves {seed}"), learning=False)
+        rng = self.plan.generator(f"evaluation moves {seed}")
+        penalty = self.plan.settings.exploration.repeat_penalty
+        return Policy(agent, rng, learning=False, repeat_penalty=penalty)
 
     def evaluate(
         self,

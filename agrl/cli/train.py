@@ -19,7 +19,7 @@ class Train:
     """An Atari game, hanoi, a gymnasium id, module:Id or module:function."""
     agent: Annotated[str, arg(metavar="sac|ddqn")] = Config.agent
     """The learner."""
-    preset: Annotated[str, arg(metavar="fast|paper")] = Config.preset
+    preset: Annotated[str | None, shown_as("fast|sparse|paper")] = None
     """The settings to start from."""
     macros: Annotated[str, arg(metavar="grammar|none|repeat|random|FILE")] = "grammar"
     """Where macros come from."""

@@ -1,4 +1,4 @@
-"""The two presets, as changes to the default settings, and how they shrink to a smaller budget."""
+"""The presets, as changes to the default settings, and how they shrink to a smaller budget."""
 
 from typing import Any
 
@@ -34,28 +34,6 @@ _FAST_ATARI = {
     "max_macros": 8,
     "eval_epsilon": 0.01,
 }
-_FAST_MINIGRID = {
-    "hidden_units": 128,
-    "gamma": 0.97,
-    "n_step": 4,
-    "priority_exponent": 0.6,
-    "return_floor": True,
-    "learning_rate": 1e-3,
-    "adam_epsilon": 1e-8,
-    "learned_actor": False,
-    "target_actor": False,
-    "temperature": 3e-4,
-    "choose_macros": False,
-    "first_round": 30_000,
-    "round_every": 30_000,
-    "target_sync_every": 500,
-    "epsilon_final": 0.1,
-    "epsilon_decay_steps": 40_000,
-    "epsilon_decay_rewards": 20,
-    "max_macros": 8,
-    "eval_every": 10_000,
-    "interim_eval_episodes": 10,
-}
 # Nothing is known of these tasks: neither the size of their rewards, nor what is left to chance.
 _FAST_OTHER = {
     "choose_macros": False,
@@ -70,6 +48,29 @@ _FAST_OTHER = {
     "target_sync_every": 400,
     "learned_actor": False,
     "temperature": 2e-3,
+}
+_SPARSE = _FAST_OTHER | {
+    "repeat_penalty": 0.02,
+    "imitation_share": 0.25,
+    "novelty_bonus": 0.02,
+    "mine": "successes",
+    "context_length": 4,
+    "max_macros": 8,
+    "method": "repair",
+    "mdl": False,
+    "rounds": 9,
+    "first_round": 10_000,
+    "round_every": 10_000,
+    "random_steps_after_round": 0,
+    "hidden_units": 128,
+    "gamma": 0.97,
+    "n_step": 4,
+    "adam_epsilon": 1e-8,
+    "target_actor": False,
+    "epsilon_final": 0.1,
+    "epsilon_decay_steps": 20_000,
+    "eval_every": 10_000,
+    "interim_eval_episodes": 10,
 }
 
 _PAPER = {
@@ -123,12 +124,13 @@ _PAPER_DDQN = {
 
 _PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "fast": {"sac": _FAST, "ddqn": _FAST | _FAST_DDQN},
+    "sparse": {"sac": _FAST | _SPARSE, "ddqn": _FAST | _FAST_DDQN | _SPARSE},
     "paper": {"sac": _PAPER | _PAPER_SAC, "ddqn": _PAPER | _PAPER_DDQN},
 }
 
 _BY_PRESET_AND_FAMILY: dict[tuple[str, str], dict[str, Any]] = {
     ("fast", "atari"): _FAST_ATARI,
-    ("fast", "minigrid"): _FAST_MINIGRID,
+    ("fast", "minigrid"): _FAST_OTHER,
     ("fast", "other"): _FAST_OTHER,
     ("paper", "atari"): {"eval_epsilon": 0.05},
 }
@@ -154,10 +156,14 @@ _SCHEDULES = (
 )
 
 
+def default_preset(family: str) -> str:
+    return "sparse" if family == "minigrid" else "fast"
+
+
 def preset_settings(preset: str, agent: str, family: str, steps: int | None = None) -> Settings:
     """For a family of environments. Below the preset's budget, schedules shrink in proportion."""
     if preset not in list(_PRESETS):
-        raise InputError(f"there is no preset {preset!r}; choose {' or '.join(_PRESETS)}")
+        raise InputError(f"there is no preset {preset!r}; choose {', '.join(_PRESETS)}")
     if agent not in list(_PRESETS[preset]):
         raise InputError(f"there is no agent {agent!r}; choose {' or '.join(_PRESETS[preset])}")
     tuned = _BY_PRESET_AND_FAMILY.get((preset, family), {})

@@ -13,7 +13,7 @@ class Config:
     Attributes:
         env: An Atari game, `hanoi`, a gymnasium id, or a function that returns an environment.
         agent: `sac` or `ddqn`.
-        preset: `fast` or `paper`.
+        preset: `fast`, `sparse` or `paper`. None is `sparse` on MiniGrid and BabyAI, else `fast`.
         macros: `grammar`, `none`, `repeat`, `random`, a macro file, or a list of tuples.
         steps: The budget, in primitive steps.
         seed: Decides everything random in the run.
@@ -36,7 +36,7 @@ class Config:
     env: str | Callable[..., Any]
     _: KW_ONLY
     agent: str = "sac"
-    preset: str = "fast"
+    preset: str | None = None
     macros: str | PathLike[str] | Sequence[Sequence[Any]] = "grammar"
     steps: int | None = None
     seed: int = 0

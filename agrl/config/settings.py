@@ -74,6 +74,8 @@ class ReplaySettings(Record):
     discount_within_macros: bool = True
     priority_exponent: Fraction = 0.0
     return_floor: bool = False
+    imitation_share: Annotated[Number, Field(ge=0, le=0.5)] = 0.0
+    novelty_bonus: NonNegative = 0.0
 
 
 class LearningSettings(Record):
@@ -109,10 +111,12 @@ class ExplorationSettings(Record):
     epsilon_of: Literal["moves", "steps"] = "moves"
     exploration_bonus: NonNegative = 4.0
     random_steps_after_round: Count = 500
+    repeat_penalty: NonNegative = 0.0
 
 
 class RoundSettings(Record):
     rounds: Count = 1
+    mine: Literal["greedy", "successes"] = "greedy"
     first_round: Size = 20_000
     round_every: Size = 20_000
     greedy_every: Count = 2_000
@@ -125,8 +129,9 @@ class MiningSettings(Record):
     method: Literal["sequitur", "repair", "iggi", "smallest"] = "sequitur"
     k: Several = 2
     mdl: bool = True
-    max_macros: Size | None = 32
+    max_macros: Count | None = 32
     max_macro_length: Several | None = 16
+    context_length: Annotated[_Whole, Field(ge=0, le=32)] = 0
     widen_holds: bool = False
     repeat_lengths: Widths = (2, 4, 8, 16)
 

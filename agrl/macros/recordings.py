@@ -22,6 +22,7 @@ from grammar.reading.files import File
 
 VERSION = 1
 IN_A_RUN = "rounds/{}/episodes.json"
+SUCCESSES = "successes.json"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".feather", ".xlsx", ".xls", ".ods")
 _EXAMPLE = '[[0, 1, 1], [2, 0]], or {"frame_skip": 1, "episodes": [[0, 1, 1], [2, 0]]}'
 
@@ -148,9 +149,13 @@ def _from_path(path: Path) -> Recording:
             from agrl.macros.minari import open_dataset
 
             return _from_minari(open_dataset(data))
+    if (path / SUCCESSES).is_file():
+        return _from_file(path / SUCCESSES)
     files = sorted(path.glob(IN_A_RUN.format("*")), key=lambda file: file.parent.name.zfill(10))
     if not files:
-        raise InputError(f"{path} is neither a Minari dataset nor a run that has kept episodes")
+        raise InputError(
+            f"{path} is neither a Minari dataset nor a run with successes or mined episodes"
+        )
     return joined(list(map(_from_file, files)))
 
 

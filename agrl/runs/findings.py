@@ -1,13 +1,17 @@
 """What a run keeps and says of its macros: each round's episodes and grammar, and a page."""
 
 import logging
+from collections.abc import Sequence
+from pathlib import Path
 
+from agrl.envs.actions import Actions
 from agrl.formats import write_atomically
 from agrl.macros.file import MacroFile
 from agrl.macros.recordings import Recording
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import Event
 from agrl.training.agent import Agent
+from agrl.training.greedy_episodes import ScoredEpisode
 from agrl.training.trainer import Round
 
 log = logging.getLogger("agrl")
@@ -18,18 +22,21 @@ def write_macros(folder: RunFolder, env: str, agent: Agent) -> None:
     MacroFile(agent.action_set.macros, env, actions.frame_skip, actions.names).write(folder.macros)
 
 
-def write_round(folder: RunFolder, held: Round, agent: Agent) -> None:
-    actions, path = agent.actions, folder.episodes_of_round(held.number)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    recording = Recording(
-        episodes=[episode.actions for episode in held.episodes],
-        returns=[episode.score for episode in held.episodes],
+def write_episodes(path: Path, episodes: Sequence[ScoredEpisode], actions: Actions) -> None:
+    Recording(
+        episodes=[episode.actions for episode in episodes],
+        returns=[episode.score for episode in episodes],
         frame_skip=actions.frame_skip,
         buttons=actions.names,
         first_action=actions.first,
-    )
+    ).write(path)
+
+
+def write_round(folder: RunFolder, held: Round, agent: Agent) -> None:
+    actions, path = agent.actions, folder.episodes_of_round(held.number)
+    path.parent.mkdir(parents=True, exist_ok=True)
     if held.number:  # the demonstrations are in config.json
-        recording.write(path)
+        write_episodes(path, held.episodes, actions)
     if (mined := held.proposal.grammar) is not None:
         mined.grammar.save(path.with_name("grammar.json"))
         source = f"round {held.number}" if held.number else "the demonstrations"

@@ -16,7 +16,7 @@ from agrl.config.plan import Plan
 from agrl.envs.making import names_code
 from agrl.errors import InputError, RunError, printable
 from agrl.formats import PARTIAL_SUFFIX, Document, parse_json, write_atomically
-from agrl.macros.recordings import IN_A_RUN
+from agrl.macros.recordings import IN_A_RUN, SUCCESSES
 from agrl.runs.arrays import read_arrays, write_arrays
 from agrl.runs.records import CONFIG, MODEL, RESULT, Model
 
@@ -27,6 +27,7 @@ class RunFolder:
         self.config = path / "config.json"
         self.metrics = path / "metrics.jsonl"
         self.macros = path / "macros.json"
+        self.successes = path / SUCCESSES
         self.page = path / "macros.html"
         self.model = path / "model.safetensors"
         self.checkpoint = path / "checkpoint"

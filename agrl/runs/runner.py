@@ -170,6 +170,9 @@ class Runner:
             )
         self._note_statistics()
         metrics.sync()
+        # First, since a run that goes on from its last step saves nothing more.
+        if successes := self._trainer.successes:
+            findings.write_episodes(self._folder.successes, successes, self._interface.actions)
         self._checkpoint.save(self._trainer, self._interface, self._metrics_size, self._cpu())
         self._write_model()
 

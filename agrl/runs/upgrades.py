@@ -98,12 +98,15 @@ def checkpoint_to_3(old: Document) -> Document:
     rng = learning["optimiser"]["rng"]
     learning = learning | {
         "optimiser": learning["optimiser"] | {"rng": {} if rng is None else {"cpu": rng}},
-        "replay": learning["replay"] | {"reward_size": {"sums": [0, 0, 0.0]}},
+        "replay": learning["replay"]
+        | {"reward_size": {"sums": [0, 0, 0.0]}, "successes": {"count": 0, "latest": []}},
     }
     trainer = trainer | {
         "agent": _agent_to_3(trainer["agent"]),
         "learning": learning,
-        "policy": trainer["policy"] | {"is_random": False},
+        "policy": trainer["policy"]
+        | {"is_random": False, "tries": {"latest": [], "states": [], "tries": [], "here": None}},
+        "examples": [],
     }
     interface = old["interface"] and _interface_to_3(old["interface"])
     return old | {"interface": interface, "trainer": trainer}
@@ -123,7 +126,7 @@ def layout_to_3(old: Document) -> Document:
 
 def _agent_to_3(old: Document) -> Document:
     ship = old["abandon_ship"]
-    return old | {"abandon_ship": ship and ship | {"value_size": 0.0}}
+    return old | {"abandon_ship": ship and ship | {"value_size": 0.0}, "chance": [0, 0]}
 
 
 def _interface_to_3(old: Document) -> Document:

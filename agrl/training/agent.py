@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from agrl.envs.actions import Actions
 from agrl.envs.normalisers import Statistics
 from agrl.envs.observations import Encoder
+from agrl.learning.chance import Chance
 from agrl.learning.device import CPU
 from agrl.learning.learners.protocol import Learner
 from agrl.learning.networks.network import ActingOutputs, Network, Outputs, get_weights, set_weights
@@ -33,6 +34,7 @@ class Agent:
         self.action_set = action_set
         self.learner = learner
         self.abandon_ship = abandon_ship
+        self.chance = Chance()
         self.observation_statistics: Statistics = []  # of the environment that it trained in
         self._new_network = new_network
         self._torsos_are_frozen = False
@@ -60,6 +62,7 @@ class Agent:
             "macros": self.action_set.macros,
             "weights": get_weights(self.network),
             "abandon_ship": self.abandon_ship and self.abandon_ship.state_dict(),
+            "chance": [self.chance.repeats, self.chance.differing],
             "observation_statistics": self.observation_statistics,
         }
 
@@ -69,4 +72,5 @@ class Agent:
         set_weights(self.network, state["weights"])
         if self.abandon_ship and state["abandon_ship"]:
             self.abandon_ship.load_state_dict(state["abandon_ship"])
+        self.chance.repeats, self.chance.differing = map(int, state["chance"])
         self.observation_statistics = state["observation_statistics"]

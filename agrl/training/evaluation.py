@@ -48,7 +48,7 @@ def evaluate(
         if progress is not None:
             progress("Evaluating", done, protocol.episodes)
         episode.reset()
-        policy.end_move()
+        policy.end_episode()
         while not episode.over and episode.length < protocol.max_steps:
             turn, _ = policy.play_step(episode, exploration)
             usage.count(turn)

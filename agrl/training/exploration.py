@@ -8,6 +8,7 @@ import numpy as np
 from agrl.config.settings import ExplorationSettings
 from agrl.envs.actions import Macro
 from agrl.macros.demonstrations import move_counts
+from agrl.macros.sources.source import Predict
 from agrl.training.policy import Exploration
 
 NO_EXPLORATION = Exploration()
@@ -26,14 +27,15 @@ class ExplorationSchedule:
         self._settings = settings
         self._random_until = warmup_steps
         self._rewards = 0  # how many steps have earned one
-        self._demos = demos
-        self._moves: list[Macro] = []  # as the demonstrations would play them
+        self._examples = demos
+        self._predict: Predict | None = None
+        self._moves: list[Macro] = []  # as the examples would play them
         self.add_moves(moves)
 
     def at(self, step: int) -> Exploration:
         settings = self._settings
         if self.is_all_random(step):
-            return Exploration(1.0, settings.exploration_bonus, weights=self._weights)
+            return Exploration(1.0, settings.exploration_bonus, False, self._weights, self._predict)
         left = max(0.0, 1 - step / max(settings.epsilon_decay_steps, 1))
         if self._rewards < settings.epsilon_decay_rewards:
             left = max(left, 1 - self._rewards / settings.epsilon_decay_rewards)
@@ -41,7 +43,7 @@ class ExplorationSchedule:
         if settings.epsilon_of == "steps":
             # A random move takes several steps, so fewer of them make up the same share.
             epsilon /= epsilon + (1 - epsilon) * self._random_move_length
-        return Exploration(epsilon, settings.exploration_bonus, True, self._weights)
+        return Exploration(epsilon, settings.exploration_bonus, True, self._weights, self._predict)
 
     def is_all_random(self, step: int) -> bool:
         return step < self._random_until
@@ -50,9 +52,17 @@ class ExplorationSchedule:
         self._rewards += reward > 0
 
     def add_moves(self, moves: Sequence[Macro]) -> None:
-        """With demonstrations, a move's weight is their uses of it, plus 1 so that none is 0."""
         self._moves += map(tuple, moves)
-        self._weights = 1 + move_counts(self._demos, self._moves) if self._demos else None
+        self._weigh()
+
+    def follow(self, examples: Sequence[Sequence[int]], predict: Predict) -> None:
+        """Play at random as these episodes do, in place of the demonstrations."""
+        self._examples, self._predict = examples, predict
+        self._weigh()
+
+    def _weigh(self) -> None:
+        """A move's weight is the examples' uses of it, plus 1 so that none is 0."""
+        self._weights = 1 + move_counts(self._examples, self._moves) if self._examples else None
         lengths = np.array([len(move) for move in self._moves], int)
         odds = np.where(lengths > 1, self._settings.exploration_bonus, 1.0)
         odds = odds if self._weights is None else self._weights

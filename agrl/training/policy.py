@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 from agrl.envs.actions import Mask
 from agrl.envs.episode import Episode, Outcome
 from agrl.learning.networks.network import Outputs
+from agrl.macros.sources.source import Predict
 from agrl.training.agent import Agent
+from agrl.training.tries import Tries
+
+# A count may turn the agent away from its best move, but not to one that is worth far less.
+_MOST_LOST_SHARE, _SMALL_LOSS = 0.5, 0.05
 
 
 class Exploration(NamedTuple):
@@ -17,6 +22,7 @@ class Exploration(NamedTuple):
     macro_bonus: float = 0.0  # how much likelier each macro then is than each primitive
     sample_policy: bool = False
     weights: NDArray[Any] | None = None  # (moves,); random moves follow these, and not the bonus
+    predict: Predict | None = None  # shares out the weight of the primitives
 
 
 class Turn(NamedTuple):
@@ -33,15 +39,23 @@ class Policy:
     """Gives an agent's moves one primitive at a time. Only a `learning` one changes the agent.
 
     Abandon Ship watches `abandon_share` of the moves that the agent picks, and no random one.
+    With a `repeat_penalty`, the agent shuns what it has already tried in this state and episode.
     """
 
     def __init__(
-        self, agent: Agent, rng: np.random.Generator, learning: bool, abandon_share: float = 1.0
+        self,
+        agent: Agent,
+        rng: np.random.Generator,
+        learning: bool,
+        abandon_share: float = 1.0,
+        repeat_penalty: float = 0.0,
     ) -> None:
         self._agent = agent
         self._rng = rng
         self._learning = learning
         self._abandon_share = abandon_share
+        self._repeat_penalty = repeat_penalty
+        self._tries = Tries(agent.action_set.n_primitives, agent.chance if learning else None)
         self._move: int | None = None
         self._offset = 0
         self._is_random = self._is_unwatched = False
@@ -50,13 +64,14 @@ class Policy:
         turn = self.next_turn(episode.state, episode.mask, exploration)
         outcome = episode.step(turn.primitive)
         if outcome.terminal:
-            self.end_move()
+            self.end_episode()
         return turn, outcome
 
     def next_turn(self, state: NDArray[Any], mask: Mask | None, exploration: Exploration) -> Turn:
         """Lines 13 to 15 of Algorithm 1. `mask` is (n_primitives,)."""
         moves = self._agent.action_set.moves
         outputs = self._agent.look(state)  # the network runs only if a head is read
+        counts = self._tries.arrive(state) if self._repeat_penalty else None
         abandoned = None
         if self._move is not None:
             primitive = moves[self._move][self._offset]
@@ -65,45 +80,79 @@ class Policy:
             elif self._should_abandon(outputs, primitive, mask):
                 abandoned, self._move = self._move, None
         if self._move is None:
-            self._move, self._offset = self._pick_move(outputs, mask, exploration), 0
+            self._move, self._offset = self._pick_move(outputs, mask, counts, exploration), 0
         primitive = moves[self._move][self._offset]
         turn = Turn(primitive, self._move, self._offset, abandoned, self._is_random)
+        self._tries.latest.append(primitive)
         self._offset += 1
         if self._offset == len(moves[self._move]):
             self._move = None
         return turn
 
-    def end_move(self) -> None:
+    def end_episode(self) -> None:
         self._move = None
+        self._tries.clear()
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "move": [self._move, self._offset, self._is_unwatched],
             "is_random": self._is_random,
+            "tries": self._tries.state_dict(),
             "rng": self._rng.bit_generator.state,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._move, self._offset, self._is_unwatched = state["move"]
         self._is_random = state["is_random"]
+        self._tries.load_state_dict(state["tries"])
         self._rng.bit_generator.state = state["rng"]
 
-    def _pick_move(self, outputs: Outputs, mask: Mask | None, exploration: Exploration) -> int:
-        allowed = None if mask is None else mask[self._agent.action_set.first_primitives]
+    def _pick_move(
+        self,
+        outputs: Outputs,
+        mask: Mask | None,
+        counts: NDArray[Any] | None,
+        exploration: Exploration,
+    ) -> int:
+        agent, firsts = self._agent, self._agent.action_set.first_primitives
+        allowed = None if mask is None else mask[firsts]
+        counts = None if counts is None or agent.chance.is_shown else counts[firsts]
         is_random, share = self._rng.random() < exploration.epsilon, self._abandon_share
         self._is_random = is_random
         self._is_unwatched = is_random or (share < 1 and self._rng.random() >= share)
-        if is_random and exploration.weights is not None:
-            weights = exploration.weights if allowed is None else exploration.weights * allowed
-            return int(self._rng.choice(len(weights), p=weights / weights.sum()))
         if is_random:
-            return self._random_move(allowed, exploration.macro_bonus)
+            return self._random_move(allowed, counts, exploration)
         with torch.inference_mode():
             rng = self._rng if exploration.sample_policy else None
-            preferences = self._agent.learner.preferences(outputs, rng)
+            preferences = agent.learner.preferences(outputs, rng)
+            if counts is not None and counts.any():
+                values = _without_forbidden(
+                    agent.learner.values(outputs).numpy(force=True)[0], allowed
+                )
+                allowed = values >= values.max() - max(_MOST_LOST_SHARE * values.max(), _SMALL_LOSS)
+                penalty = self._repeat_penalty / agent.learner.temperature
+                preferences = preferences - penalty * counts[: len(values)]
         return int(_without_forbidden(preferences, allowed).argmax())
 
-    def _random_move(self, allowed: Mask | None, macro_bonus: float) -> int:
+    def _random_move(
+        self, allowed: Mask | None, counts: NDArray[Any] | None, exploration: Exploration
+    ) -> int:
+        action_set, weights = self._agent.action_set, exploration.weights
+        if weights is None and counts is None and exploration.predict is None:
+            return self._even_move(allowed, exploration.macro_bonus)
+        n_primitives = action_set.n_primitives
+        if weights is None:
+            weights = np.where(
+                np.arange(len(action_set)) < n_primitives, 1, exploration.macro_bonus
+            )
+        if exploration.predict is not None:
+            chances = exploration.predict(self._tries.latest)
+            weights = np.append(chances * weights[:n_primitives].sum(), weights[n_primitives:])
+        weights = weights if counts is None else weights / (1 + counts) ** 2
+        weights = weights if allowed is None else weights * allowed
+        return int(self._rng.choice(len(weights), p=weights / weights.sum()))
+
+    def _even_move(self, allowed: Mask | None, macro_bonus: float) -> int:
         action_set = self._agent.action_set
         moves = np.arange(len(action_set)) if allowed is None else np.flatnonzero(allowed)
         n_primitives = int(np.searchsorted(moves, action_set.n_primitives))

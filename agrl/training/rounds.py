@@ -32,12 +32,21 @@ class RoundSchedule:
         """False for a control's idle round, held only so that it explores as the grammar does."""
         return self.held < self._useful
 
+    @property
+    def mines_successes(self) -> bool:
+        return self._settings.mine == "successes"
+
+    @property
+    def _awaits_episodes(self) -> bool:
+        is_coming = self._next_round is not None and self._next_round < self._budget
+        return is_coming and not self.mines_successes
+
     def is_due(self, step: int) -> bool:
         return step == self._next_round
 
     def is_last_call(self, step: int) -> bool:
         """Whether a no-exploration episode must start now, so that the next round has one."""
-        if self._next_round is None or self._next_round >= self._budget:
+        if self._next_round is None or not self._awaits_episodes:
             return False
         # An episode that starts within the warm-up would show an untrained network.
         warm = self._warmup_steps if self._warmup_steps < self._next_round else 0
@@ -46,8 +55,7 @@ class RoundSchedule:
 
     def wants_episode(self, steps_since_last: int) -> bool:
         """Whether it is time for another no-exploration episode."""
-        round_is_coming = self._next_round is not None and self._next_round < self._budget
-        return round_is_coming and steps_since_last >= self._settings.greedy_every
+        return self._awaits_episodes and steps_since_last >= self._settings.greedy_every
 
     def finish_round(self, step: int, needs_macros: bool) -> None:
         """Plan the next round. While a run that should have macros has none, there is another."""

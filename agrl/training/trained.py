@@ -23,8 +23,8 @@ class TrainedPolicy:
         self._agent, self._policy, self._exploration = agent, policy, Exploration(epsilon)
 
     def reset(self) -> None:
-        """End the running macro. Call it as an episode starts, and on Atari at a lost life."""
-        self._policy.end_move()
+        """Call it as an episode starts, and on Atari at a lost life."""
+        self._policy.end_episode()
 
     def __call__(self, observation: Any, mask: Any = None) -> Any:
         """`mask` is the environment's action mask, if it has one outside the observation."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +43,7 @@ class Trainer:
     demos: Sequence[Sequence[int]]
     generator: Callable[[str], np.random.Generator]
     step: int = 0
+    examples: Sequence[Sequence[int]] = field(default_factory=list)  # what was last mined
 
     def advance(self) -> Round | None:
         """Take one step, and return the round that came before it, if one did."""
@@ -67,6 +68,8 @@ class Trainer:
         replay.add(
             turn.move, turn.offset, reward, terminal, episode.state, episode.mask, turn.is_random
         )
+        if episode.succeeded:
+            replay.successes.add(episode.length, episode.score)
         greedy.record(self.step, self.agent.actions.values[turn.primitive], episode.score)
         self.learning.learn(self.step)
 
@@ -76,22 +79,37 @@ class Trainer:
             self.rounds.finish_round(self.step, needs_macros=False)
             return None
         number, action_set = self.rounds.held + 1, self.agent.action_set
-        scores = [episode.score for episode in episodes]
-        best = [episodes[i] for i in best_indices(scores, self.source.settings.best_episodes)]
-        proposal = self._add_macros_from([episode.actions for episode in best], number)
+        if self.rounds.mines_successes:
+            best = episodes = self.successes[::-1]
+            examples = [*self.demos, *(episode.actions for episode in best)] if best else []
+        else:
+            scores = [episode.score for episode in episodes]
+            best = [episodes[i] for i in best_indices(scores, self.source.settings.best_episodes)]
+            examples = [episode.actions for episode in best]
+        proposal = self._add_macros_from(examples, number)
         if proposal.macros:
             self.exploration.try_new_macros(self.step)
-        self.rounds.finish_round(self.step, needs_macros=not action_set.macros)
+        needs_macros = not action_set.macros and self.source.settings.max_macros != 0
+        self.rounds.finish_round(self.step, needs_macros)
+        if self.rounds.mines_successes and not (episodes or proposal.macros):
+            return None
         return Round(number, self.step, episodes, best, proposal)
+
+    @property
+    def successes(self) -> list[ScoredEpisode]:
+        """The latest, shortened, and oldest first."""
+        first, latest = self.agent.actions.first, self.learning.replay.successes.latest
+        return [ScoredEpisode((each.primitives + first).tolist(), each.score) for each in latest]
 
     def state_dict(self) -> dict[str, Any]:
         parts = {name: getattr(self, name).state_dict() for name in (*_PARTS, "episode")}
-        return {"step": self.step, **parts}
+        return {"step": self.step, "examples": self.examples, **parts}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.step = state["step"]
         for name in _PARTS:
             getattr(self, name).load_state_dict(state[name])
+        self._explore_by(state["examples"])
         if not self.episode.load_state_dict(state["episode"]):
             log.warning(
                 "The environment does not replay from its seed, so a new episode starts here, "
@@ -104,12 +122,18 @@ class Trainer:
         if proposal.macros:
             self.learning.transfer(proposal.macros)
             self.exploration.add_moves(proposal.originals or proposal.macros)
+        self._explore_by(episodes)
         return proposal
+
+    def _explore_by(self, episodes: Sequence[Sequence[int]]) -> None:
+        if (predict := self.source.predictor(episodes, self.agent.actions.values)) is not None:
+            self.examples = episodes
+            self.exploration.follow(episodes, predict)
 
     def _start_episode(self) -> None:
         step, greedy = self.step, self.greedy_episodes
         self.episode.reset()
-        self.policy.end_move()
+        self.policy.end_episode()
         self.learning.replay.start_episode(self.episode.state, self.episode.mask)
         greedy.stop(step)
         is_time = self.rounds.wants_episode(steps_since_last=step - greedy.last_ended)

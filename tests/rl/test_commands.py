@@ -83,7 +83,7 @@ sys.exit(agrl.cli.main(["train", "Qbert"]))
         ("train Pendulum-v1", "needs a Discrete one"),
         ("train rl.toys:Text-v0", "no fixed shape"),
         ("train hanoi --agent ppo", "choose sac or ddqn"),
-        ("train hanoi --preset slow", "choose fast or paper"),
+        ("train hanoi --preset slow", "choose fast, sparse, paper"),
         ("train hanoi --macros gramar", "Did you mean grammar?"),
         ("train hanoi --macros .", "is a folder"),
         ("train hanoi --steps 0", "steps must be"),

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 import grammar
 from agrl.config.settings import ReplaySettings
 from agrl.envs.actions import Macro, Mask
+from agrl.learning.chance import Chance
 from agrl.learning.replay.priorities import Priorities
 from agrl.learning.replay.returns import ReturnFloors, RewardSize
 from agrl.learning.replay.rows import RowIndex
 from agrl.learning.replay.steps import Indices, Shapes, StepRing
+from agrl.learning.replay.successes import Novelty, Successes
 
 _INDEX_EVERY = 32  # slots; matching many at once spreads the cost of building the automaton
 _CANDIDATES = 64  # rows of a move; weighing all of them for each batch would be too slow
@@ -28,6 +30,7 @@ class Transitions(NamedTuple):
     mask: Mask | None  # (batch, moves), or None if all are allowed
     next_mask: Mask | None
     floor: NDArray[np.float32] | None  # (batch,), the least that a target may be
+    is_imitated: Mask | None = None  # (batch,)
 
 
 class Replay:
@@ -47,6 +50,7 @@ class Replay:
         budget: int,
         rng: np.random.Generator,
         macro_rows: bool = True,
+        chance: Chance | None = None,
     ) -> None:
         self.steps = StepRing(_capacity(shapes, settings, budget), shapes)
         self._settings = settings
@@ -61,6 +65,8 @@ class Replay:
             self._priorities = Priorities(self.steps.capacity, settings.priority_exponent)
         self._drawn = np.zeros(0, np.int64)  # the starts of the last batch
         self._floors = ReturnFloors(self.steps, settings.gamma) if settings.return_floor else None
+        self.successes = Successes(self.steps, settings.gamma, chance or Chance())
+        self._novelty = Novelty(self.steps) if settings.novelty_bonus else None
         self.relabel(moves)
 
     @staticmethod
@@ -70,12 +76,13 @@ class Replay:
             per_slot += Priorities.slot_bytes(n_moves)
         if settings.return_floor:
             per_slot += ReturnFloors.SLOT_BYTES
+        if settings.novelty_bonus:
+            per_slot += Novelty.SLOT_BYTES
         return _capacity(shapes, settings, budget) * per_slot
 
     def start_episode(self, state: NDArray[Any], mask: Mask | None = None) -> None:
         self.steps.append(state, first=True, forbidden=self._forbidden(mask))
-        if self._floors:
-            self._floors.note_newest_slot()
+        self._note_newest_slot(state, first=True)
 
     def add(
         self,
@@ -102,8 +109,7 @@ class Replay:
             is_random=is_random,
             forbidden=self._forbidden(next_mask),
         )
-        if self._floors:
-            self._floors.note_newest_slot()
+        self._note_newest_slot(next_state, first=False)
 
     def relabel(self, moves: Sequence[Macro]) -> None:
         """Index the stored steps afresh, for an action set that has grown."""
@@ -130,8 +136,17 @@ class Replay:
             self._indexed = ready
         if not self._rows.counts.any():
             return None
-        moves, self._drawn = self._draw(self._settings.batch_size)
-        return self._transitions(moves, self._drawn)
+        size, share = self._settings.batch_size, self._settings.imitation_share
+        if not share:
+            moves, self._drawn = self._draw(size)
+            return self._transitions(moves, self._drawn)
+        imitated = self.successes.draw(share * size, self._rng)
+        moves, starts = self._draw(size - len(imitated.starts))
+        self._drawn = np.append(starts, imitated.starts)
+        batch = self._transitions(np.append(moves, imitated.primitives), self._drawn)
+        floor = np.full(size, -np.inf, np.float32) if batch.floor is None else batch.floor
+        floor[len(starts) :] = imitated.returns / self._unit
+        return batch._replace(floor=floor, is_imitated=np.arange(size) >= len(starts))
 
     def prioritise(self, errors: NDArray[np.float32]) -> None:
         """Note the errors of the last batch, (batch,)."""
@@ -145,6 +160,8 @@ class Replay:
             "has_masks": self._has_masks,
             "priorities": self._priorities and self._priorities.state_dict(),
             "floors": self._floors and self._floors.state_dict(),
+            "successes": self.successes.state_dict(),
+            "novelty": self._novelty and self._novelty.state_dict(),
             "reward_size": self._reward_size.state_dict(),
             "rng": self._rng.bit_generator.state,
         }
@@ -157,7 +174,20 @@ class Replay:
             self._priorities.load_state_dict(state["priorities"])
         if self._floors:
             self._floors.load_state_dict(state["floors"])
+        if self._novelty:
+            self._novelty.load_state_dict(state["novelty"])
+        self.successes.load_state_dict(state["successes"])
         self.relabel(moves)
+
+    @property
+    def _unit(self) -> float:
+        return self._reward_size.unit if self._settings.scale_rewards else 1.0
+
+    def _note_newest_slot(self, state: NDArray[Any], first: bool) -> None:
+        if self._floors:
+            self._floors.note_newest_slot()
+        if self._novelty:
+            self._novelty.note(state, first)
 
     def _draw(self, size: int) -> tuple[Indices, Indices]:
         """Moves and starts. Balance decides each move's share, and priorities which of its rows."""
@@ -260,10 +290,13 @@ class Replay:
 
         undiscounted = np.zeros_like(lengths) if settings.discount_within_macros else lengths - 1
         weights = settings.gamma ** np.maximum(ahead - undiscounted[:, np.newaxis], 0)
-        rewards = (steps.read("reward", slots) * weights * counted).sum(axis=1)
+        rewards, unit = steps.read("reward", slots), self._unit
+        if self._novelty:
+            bonus = settings.novelty_bonus * self.successes.rarity * unit
+            rewards = rewards + bonus * self._novelty.at(slots)
+        rewards = (rewards * weights * counted).sum(axis=1)
         discounts = settings.gamma ** np.maximum(spans - undiscounted, 1)
         discounts[(terminal & counted).any(axis=1)] = 0.0
-        unit = self._reward_size.unit if settings.scale_rewards else 1.0
         return Transitions(
             observation=steps.states(starts),
             action=moves,

@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agrl.envs.actions import Macro
 from agrl.macros.action_set import ActionSet
 from agrl.macros.discovery import ActionGrammar
 from agrl.macros.sources.held import new_holds
-from agrl.macros.sources.source import Proposal, Source
+from agrl.macros.sources.source import Predict, Proposal, Source, with_even_share
 
 
 class MinedMacros(Source):
@@ -23,6 +24,20 @@ class MinedMacros(Source):
             # An early policy often holds one button. That costs no bits, so no rule saves any.
             return self._mine(episodes, action_set, mdl=False)
         return proposal
+
+    def predictor(self, episodes: Sequence[Sequence[int]], values: range) -> Predict | None:
+        settings = self.settings
+        if not (settings.context_length and episodes):
+            return None
+        grammar = ActionGrammar(episodes, settings.method, settings.k, settings.mdl).grammar
+
+        def predict(latest: Sequence[int]) -> NDArray[np.float64]:
+            predicted = grammar.predict(
+                [values[i] for i in list(latest)[-settings.context_length :]]
+            )
+            return with_even_share(np.array([predicted.get(value, 0.0) for value in values]))
+
+        return predict
 
     def _mine(
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, mdl: bool

@@ -7,7 +7,7 @@ import numpy as np
 from agrl.envs.actions import Macro
 from agrl.macros.action_set import ActionSet
 from agrl.macros.sources.mined import MinedMacros
-from agrl.macros.sources.source import Proposal
+from agrl.macros.sources.source import Predict, Proposal
 
 _DRAWS = 100  # for each macro; with few buttons, all the short ones may be taken
 
@@ -26,3 +26,6 @@ class ScrambledMacros(MinedMacros):
                     drawn[candidate] = macro
                     break
         return Proposal(list(drawn), mined.grammar, originals=list(drawn.values()))
+
+    def predictor(self, episodes: Sequence[Sequence[int]], values: range) -> Predict | None:
+        return None

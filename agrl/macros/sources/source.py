@@ -1,14 +1,20 @@
 """What a source of macros provides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agrl.config.settings import MiningSettings
 from agrl.envs.actions import Macro
 from agrl.macros.action_set import ActionSet
 from agrl.macros.discovery import ActionGrammar
+
+# From the latest primitives of an episode to each primitive's chance of coming next.
+Predict = Callable[[Sequence[int]], NDArray[np.float64]]
+
+_EVEN_SHARE = 0.1
 
 
 class Proposal(NamedTuple):
@@ -29,3 +35,12 @@ class Source:
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
     ) -> Proposal:
         return Proposal([])
+
+    def predictor(self, episodes: Sequence[Sequence[int]], values: range) -> Predict | None:
+        """What random play should follow, having learned from these episodes."""
+        return None
+
+
+def with_even_share(odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Chances that rule out nothing: the task may need an action that no episode has shown."""
+    return (1 - _EVEN_SHARE) * odds / float(odds.sum()) + _EVEN_SHARE / len(odds)

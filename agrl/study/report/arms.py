@@ -7,10 +7,10 @@ from itertools import permutations
 from statistics import fmean
 from typing import NamedTuple
 
-from agrl.config import Config
 from agrl.study.report.loading import Run
 
 UNRECORDED = "unrecorded"
+UNNAMED_PRESET = "fast"  # where presets differ, a label names the others
 
 _MACRO_ORDER = {"none": 0, "grammar": 1, "repeat": 2, "random": 3}
 _INPUTS = ("demos", "torso")  # settings that name data, which may differ from game to game
@@ -134,7 +134,7 @@ def _label(recipe: Recipe, recipes: list[Recipe]) -> str:
     if recipe.demos:
         name += f" with demonstrations {recipe.demos.partition('=')[2]}".rstrip()
     details = []
-    if recipe.preset != Config.preset and any(other.preset != recipe.preset for other in recipes):
+    if recipe.preset != UNNAMED_PRESET and any(other.preset != recipe.preset for other in recipes):
         details.append(f"{recipe.preset} preset")
     if any(other.steps != recipe.steps for other in recipes):
         details.append(f"{recipe.steps:,} steps")

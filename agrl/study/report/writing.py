@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from agrl.config import Config
 from agrl.study.identity import slug
 from agrl.study.report import figures
-from agrl.study.report.arms import games_of, group, runs_of, shared_settings
+from agrl.study.report.arms import UNNAMED_PRESET, games_of, group, runs_of, shared_settings
 from agrl.study.report.comparisons import compare
 from agrl.study.report.loading import Run, load_runs
 from agrl.study.report.measures import kind_of
@@ -42,7 +41,7 @@ def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
         "partly_rated": sorted(game for game in rated if kind_of(game, arms) != "success"),
         "frame_limits": [] if 0 in frames else sorted(frames),
         "shared_settings": shared_settings([arm.recipe for arm in arms]),
-        "default_preset": Config.preset,
+        "default_preset": UNNAMED_PRESET,
         "comparisons": compare(arms),
         "agents": by_agent(arms),
         "best_seeds": best_seeds(arms),
