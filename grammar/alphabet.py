@@ -92,8 +92,7 @@ class Alphabet:
             [self._encode_objects(_number(array[c], numbering, codes[c])) for c in chunks]
         )
         if not np.array_equal(renumbered, np.arange(len(renumbered))):
-            for chunk in chunks:
-                codes[chunk] = renumbered.take(codes[chunk])
+            coding.renumber(codes, renumbered)
         return codes
 
     def _encode_stream(self, tokens: Iterable[Any], n_earlier: int) -> Iterator[Int32s]:

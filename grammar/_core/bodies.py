@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from grammar._core.coding import count_codes
+
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -35,7 +37,7 @@ class Bodies(NamedTuple):
 
     def uses(self) -> Int64s:
         """How often each terminal and each rule stands in a body."""
-        return np.bincount(self.symbols, minlength=self.n_terminals + self.n_rules)
+        return count_codes(self.symbols, self.n_terminals + self.n_rules)
 
     def chosen(self, indices: Int64s, max_length: int | Int64s = MAX_TOKENS) -> "Bodies":
         """Some sequences of a grammar without rules, each cut to `max_length` tokens."""
@@ -44,6 +46,12 @@ class Bodies(NamedTuple):
         offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
         places = np.repeat(firsts - offsets[:-1], lengths) + np.arange(offsets[-1])
         return Bodies(self.n_terminals, 0, self.symbols[places], offsets)
+
+    def between(self, first: int, stop: int) -> "Bodies":
+        """Sequences `first` up to `stop` of a grammar without rules. No token is copied."""
+        offsets = self.offsets[first : stop + 1]
+        symbols = self.symbols[offsets[0] : offsets[-1]]
+        return Bodies(self.n_terminals, 0, symbols, offsets - offsets[0])
 
     def followed_by(self, other: "Bodies") -> "Bodies":
         """The sequences of two grammars without rules."""

@@ -4,15 +4,13 @@ from .buffers cimport Vector
 
 cdef struct Cell:
     int32_t symbol  # NONE between two bodies
-    int32_t pair    # the pair that starts here, or NONE if that is no repeat
-    int32_t prev
-    int32_t next
+    int32_t pair    # the pair whose right symbol starts here, or NONE if that is no repeat
 
 cdef struct Pair:
     int32_t left
     int32_t right
     int32_t count  # occurrences without overlap, from the left
-    # `places[first:stop]` are the cells where it once began, in order. Some are out of date.
+    # `places[first:stop]` are the cells where it once stood, in order. Some are out of date.
     int32_t first
     int32_t stop
 
@@ -27,6 +25,7 @@ cdef class Text:
     cdef Vector places
     cdef Vector uses     # per symbol: its occurrences in all bodies
     cdef Vector lengths  # per symbol: the tokens in its expansion
+    cdef Vector spans    # per symbol: the cells that it takes
     cdef int64_t max_length
     cdef int64_t n_shared   # rules that stand in the bodies more than once
     cdef int64_t n_bodies
@@ -38,11 +37,19 @@ cdef class Text:
     cdef Py_ssize_t work
 
     cdef int _lay_out(self, bodies) except -1
-    cdef int _find_first_pairs(self, Py_ssize_t n_cells) except -1
     cdef int _add_pairs(self, Vector found, int32_t symbol, bint is_left) except -1 nogil
+    cdef int _name_pairs(
+        self,
+        int32_t[::1] others,
+        Py_ssize_t first,
+        Py_ssize_t stop,
+        Py_ssize_t step,
+        int32_t symbol,
+        bint is_left,
+    ) except -1 nogil
     cdef int _new_pair(self, int32_t left, int32_t right, int32_t count) except -1 nogil
-    cdef void _discount_overlaps(self, Pair* pair) noexcept nogil
-    cdef void _forget(self, int32_t cell, bint run_goes_left) noexcept nogil
+    cdef void _discount_overlaps(self, int32_t first_pair) noexcept nogil
+    cdef void _forget(self, Cell* cell, bint is_run, Py_ssize_t step) noexcept nogil
     cdef int replace(self, int32_t pair) except -1 nogil
     cdef object to_bodies(self, original)
 

@@ -3,6 +3,9 @@
 Every occurrence of a pair comes into being at once, when the later of its two symbols does. So a
 pair's places are written once, as a sorted array, and after that its count can only fall. That
 needs no hash table and no linked lists of occurrences.
+
+A new rule keeps the cells of the symbols that it replaces, and stands in the first and the last. So
+the cells need no links either: a pair's place says where its neighbours are.
 """
 
 import numpy as np
@@ -15,7 +18,7 @@ from .bodies import MAX_TOKENS, Bodies
 from .derivation import body_lengths
 
 cdef enum:
-    LOOK_AHEAD = 8  # places whose cells are fetched before they are needed
+    LOOK_AHEAD = 16  # places whose cells are fetched before they are needed
 
 
 def replace_pairs(
@@ -50,101 +53,119 @@ cdef class Priority:
 
 @cython.final
 cdef class Text:
-    """Bodies as linked cells, with the pairs that repeat in them."""
+    """Bodies as a row of cells, with the pairs that repeat in them."""
 
     def __cinit__(self, bodies, int64_t max_length):
         n_symbols = bodies.n_terminals + bodies.n_rules
         self.n_terminals = bodies.n_terminals
         self.n_bodies = len(bodies.offsets) - 1
         self.n_written = len(bodies.symbols) + self.n_bodies
-        self.places = Vector(2 * self.n_written)
+        self.places = Vector(2 * self.n_written + 1)
         self.pair_memory, self.rules = Vector(), Vector()
         self.before, self.behind = Vector(self.n_written), Vector(2 * self.n_written)
         self.uses, self.tally = Vector(n_symbols), Vector(n_symbols)
         self.uses.size = self.tally.size = n_symbols
-        self.uses.items[:] = 0
         self.tally.items[:] = 0
-        self.lengths = Vector(n_symbols)
-        self.lengths.size = n_symbols
+        self.lengths, self.spans = Vector(n_symbols), Vector(n_symbols)
+        self.lengths.size = self.spans.size = n_symbols
+        self.spans.items[:] = 1
         self.lengths.array[:self.n_terminals] = 1
         if bodies.n_rules:
             self.lengths.array[self.n_terminals:] = body_lengths(bodies)[:bodies.n_rules]
         self.max_length = max_length
-        self._lay_out(bodies)
+        self.uses.array[:] = bodies.uses()
         self.n_shared = np.count_nonzero(self.uses.array[self.n_terminals:] > 1)
-        self._find_first_pairs(self.n_written + 1)
+        self._lay_out(bodies)
 
     cdef int _lay_out(self, bodies) except -1:
+        """Sort what follows each symbol by that symbol, to find the pairs. Then write the cells."""
         cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
-        self.cell_memory = np.empty(4 * (self.n_written + 1), np.int32)
+        self.cell_memory = np.empty(2 * (self.n_written + 1), np.int32)
         cdef int32_t[::1] memory = self.cell_memory
-        cdef Py_ssize_t body, i
-        cdef int32_t cell = 1
-        self.cells = <Cell*>&memory[0]
-        self.cells[0] = Cell(NONE, NONE, NONE, 1)
+        cdef int32_t[::1] firsts = np.cumsum(self.uses.array, dtype=np.int32) - self.uses.array
+        cdef int32_t[::1] stops = np.array(firsts)
+        cdef int32_t[::1] others = self.before.items  # which is not yet in use
+        cdef Py_ssize_t body, i, work = 0
+        cdef int32_t symbol, pair, cell = 1
+        cdef Cell* cells = <Cell*>&memory[0]
+        cdef Pair* pairs
+        cdef int32_t* places
+        self.cells = cells
         with nogil:
             for body in range(self.n_bodies):
+                for i in range(offsets[body], offsets[body + 1] - 1):
+                    others[stops[symbols[i]]] = symbols[i + 1]
+                    stops[symbols[i]] += 1
+                    tick(&work, 1)
+            for symbol in range(self.uses.size):
+                self._name_pairs(others, firsts[symbol], stops[symbol], 1, symbol, True)
+            pairs, places = self.pairs, &self.places.items[0]
+            cells[0] = Cell(NONE, NONE)
+            for body in range(self.n_bodies):
+                pair = NONE
                 for i in range(offsets[body], offsets[body + 1]):
-                    self.cells[cell] = Cell(symbols[i], NONE, cell - 1, cell + 1)
-                    self.uses.items[symbols[i]] += 1
+                    if i > offsets[body]:
+                        pair = others[firsts[symbols[i - 1]]]
+                        firsts[symbols[i - 1]] += 1
+                    cells[cell].symbol = symbols[i]
+                    place(cells, pairs, places, pair, cell)
                     cell += 1
-                    tick(&self.work, 1)
-                self.cells[cell] = Cell(NONE, NONE, cell - 1, cell + 1)
+                    tick(&work, 1)
+                cells[cell] = Cell(NONE, NONE)
                 cell += 1
-        return 0
-
-    cdef int _find_first_pairs(self, Py_ssize_t n_cells) except -1:
-        """Sort the cells by symbol, then group each symbol's cells by what follows."""
-        cdef int32_t[::1] cursors = np.empty(self.uses.size, np.int32)
-        cdef int32_t[:, ::1] by_symbol = np.empty((n_cells, 2), np.int32)
-        cdef int32_t cell, symbol, total = 0
-        cdef Py_ssize_t i
-        with nogil:
-            for symbol in range(self.uses.size):
-                cursors[symbol] = total
-                total += self.uses.items[symbol]
-            for cell in range(n_cells):
-                symbol = self.cells[cell].symbol
-                if symbol != NONE:
-                    by_symbol[cursors[symbol], 0] = cell
-                    by_symbol[cursors[symbol], 1] = self.cells[cell + 1].symbol
-                    cursors[symbol] += 1
-                tick(&self.work, 1)
-            for symbol in range(self.uses.size):
-                for i in range(cursors[symbol] - self.uses.items[symbol], cursors[symbol]):
-                    note(self.behind, by_symbol[i, 0], by_symbol[i, 1])
-                    tick(&self.work, 1)
-                self._add_pairs(self.behind, symbol, True)
+            self._discount_overlaps(0)
         return 0
 
     cdef int _add_pairs(self, Vector found, int32_t symbol, bint is_left) except -1 nogil:
         """Record the repeats among `found`, pairs of `symbol` and another, and empty it."""
-        cdef int32_t first_new = self.n_pairs, pair, other, tally
-        cdef int64_t room = self.max_length - self.lengths.items[symbol]
-        cdef Py_ssize_t i
+        if not found.size:
+            return 0
+        cdef int32_t first_new = self.n_pairs
+        self._name_pairs(found.items, 1, found.size, 2, symbol, is_left)
+        cdef const int32_t* items = &found.items[0]
+        cdef int32_t* places = &self.places.items[0]
+        cdef Py_ssize_t i, work = 0
         for i in range(0, found.size, 2):
-            self.tally.items[found.items[i + 1]] += 1
-        # From here a symbol's tally is its count until its pair is made, then ~ that pair.
-        for i in range(0, found.size, 2):
-            other = found.items[i + 1]
-            tally = self.tally.items[other]
-            if tally == 0 or tally == 1 or (tally > 1 and self.lengths.items[other] > room):
-                self.tally.items[other] = 0
-                continue
-            if tally > 1:
-                self._new_pair(symbol if is_left else other, other if is_left else symbol, tally)
-                self.tally.items[other] = ~(self.n_pairs - 1)
-            pair = ~self.tally.items[other]
-            self.places.items[self.pairs[pair].stop] = found.items[i]
-            self.pairs[pair].stop += 1
-            self.cells[found.items[i]].pair = pair
-            tick(&self.work, 1)
-        for pair in range(first_new, self.n_pairs):
-            self.tally.items[self.pairs[pair].right if is_left else self.pairs[pair].left] = 0
-            if self.pairs[pair].left == self.pairs[pair].right:
-                self._discount_overlaps(&self.pairs[pair])
+            if i + 2 * LOOK_AHEAD < found.size:
+                prefetch(&self.cells[items[i + 2 * LOOK_AHEAD]])
+            place(self.cells, self.pairs, places, items[i + 1], items[i])
+            tick(&work, 1)
+        self._discount_overlaps(first_new)
         found.size = 0
         return 0
+
+    cdef int _name_pairs(
+        self,
+        int32_t[::1] others,
+        Py_ssize_t first,
+        Py_ssize_t stop,
+        Py_ssize_t step,
+        int32_t symbol,
+        bint is_left,
+    ) except -1 nogil:
+        """Replace each of a slice of `others` by its pair with `symbol`, or NONE if no repeat."""
+        cdef int32_t* tally = &self.tally.items[0]
+        cdef int32_t first_new = self.n_pairs, pair, other
+        cdef int64_t room = self.max_length - self.lengths.items[symbol]
+        cdef Py_ssize_t i = first
+        while i < stop:
+            tally[others[i]] += 1
+            i += step
+        # From here a symbol's tally is its count until it is first met, then ~ its pair.
+        i = first
+        while i < stop:
+            other = others[i]
+            if tally[other] > 1 and self.lengths.items[other] <= room:
+                self._new_pair(
+                    symbol if is_left else other, other if is_left else symbol, tally[other]
+                )
+                tally[other] = ~(self.n_pairs - 1)
+            tally[other] = min(tally[other], ~NONE)
+            others[i] = ~tally[other]
+            i += step
+        for pair in range(first_new, self.n_pairs):
+            tally[self.pairs[pair].right if is_left else self.pairs[pair].left] = 0
+        return tick(&self.work, 1 + stop - first)
 
     cdef int _new_pair(self, int32_t left, int32_t right, int32_t count) except -1 nogil:
         cdef Py_ssize_t width = sizeof(Pair) // sizeof(int32_t)
@@ -157,61 +178,66 @@ cdef class Text:
         self.n_pairs += 1
         return 0
 
-    cdef void _discount_overlaps(self, Pair* pair) noexcept nogil:
-        cdef int32_t i, taken = NONE
-        for i in range(pair.first, pair.stop):
-            if self.places.items[i] == taken:
-                pair.count -= 1
-            else:
-                taken = self.cells[self.places.items[i]].next
+    cdef void _discount_overlaps(self, int32_t first_pair) noexcept nogil:
+        cdef Pair* pair
+        cdef int32_t number, i, taken
+        for number in range(first_pair, self.n_pairs):
+            pair, taken = &self.pairs[number], NONE
+            if pair.left != pair.right:
+                continue
+            for i in range(pair.first, pair.stop):
+                if self.places.items[i] == taken:
+                    pair.count -= 1
+                else:
+                    taken = self.places.items[i] + self.spans.items[pair.left]
 
-    cdef inline void _forget(self, int32_t cell, bint run_goes_left) noexcept nogil:
-        """Lose the pair at `cell`. If it is `x x`, it is at one end of a run."""
-        cdef int32_t pair = self.cells[cell].pair
+    cdef inline void _forget(self, Cell* cell, bint is_run, Py_ssize_t step) noexcept nogil:
+        """Lose the pair at `cell`. If it is `x x`, it is at one end of a run, `step` from more."""
+        cdef int32_t pair = cell.pair
         cdef bint counted = True
         if pair == NONE:
             return
-        self.cells[cell].pair = NONE
-        if self.pairs[pair].left == self.pairs[pair].right:
-            # Only a run of even length loses a pair with one symbol. When the most frequent pair
-            # is being replaced, all runs together are at most three times its count long.
-            while True:
-                cell = self.cells[cell].prev if run_goes_left else self.cells[cell].next
-                if self.cells[cell].pair != pair:
-                    break
-                counted = not counted
-                self.work += 1
+        cell.pair = NONE
+        # Only a run of even length loses a pair with one symbol. When the most frequent pair
+        # is being replaced, all runs together are at most three times its count long.
+        while is_run and cell[step].pair == pair:
+            cell += step
+            counted = not counted
+            self.work += 1
         self.pairs[pair].count -= counted
 
     cdef int replace(self, int32_t pair) except -1 nogil:
         cdef Pair chosen = self.pairs[pair]
-        cdef int32_t rule = self.uses.size, i, cell, second, before, behind
+        cdef int32_t rule = self.uses.size
+        cdef Py_ssize_t left = self.spans.items[chosen.left], right = self.spans.items[chosen.right]
+        cdef Py_ssize_t i, start, stop
+        cdef const int32_t* places = &self.places.items[0]
         cdef Cell* cells = self.cells
-        for i in range(chosen.first, chosen.stop):
+        for i in range(chosen.first - LOOK_AHEAD, chosen.stop):
             if i + LOOK_AHEAD < chosen.stop:
-                prefetch(&cells[self.places.items[i + LOOK_AHEAD]])
-            cell = self.places.items[i]
-            if cells[cell].pair != pair:
+                prefetch(&cells[places[i + LOOK_AHEAD] - left - 1])
+                prefetch(&cells[places[i + LOOK_AHEAD] + right])
+            if i < chosen.first or cells[places[i]].pair != pair:
                 continue
-            before, second = cells[cell].prev, cells[cell].next
-            behind = cells[second].next
-            self._forget(before, True)
-            if cells[second].pair == pair:
-                cells[second].pair = NONE
-            self._forget(second, False)
-            cells[cell] = Cell(rule, NONE, before, behind)
-            cells[behind].prev = cell
-            if cells[before].symbol == rule:
+            start, stop = places[i] - left, places[i] + right
+            cells[places[i]].pair = NONE
+            self._forget(&cells[start], cells[start - 1].symbol == chosen.left, -left)
+            if cells[stop].pair == pair:
+                cells[stop].pair = NONE
+            self._forget(&cells[stop], cells[stop].symbol == chosen.right, right)
+            cells[start].symbol = cells[stop - 1].symbol = rule
+            if cells[start - 1].symbol == rule:
                 # That rule was noted with the symbol that has just been replaced.
                 self.behind.items[self.behind.size - 1] = rule
             else:
-                note(self.before, before, cells[before].symbol)
-            note(self.behind, cell, cells[behind].symbol)
+                note(self.before, start, cells[start - 1].symbol)
+            note(self.behind, stop, cells[stop].symbol)
             tick(&self.work, 1)
 
         self.pairs[pair].count = 0
         self.n_shared += 1 - n_absorbed(self, &chosen)
         push(self.lengths, self.lengths.items[chosen.left] + self.lengths.items[chosen.right])
+        push(self.spans, left + right)
         push(self.rules, chosen.left)
         push(self.rules, chosen.right)
         push(self.uses, chosen.count)
@@ -236,13 +262,22 @@ cdef class Text:
                     for i in range(2):
                         push(symbols, self.rules.items[2 * (body - n_old) + i])
                 else:
-                    cell = self.cells[cell].next
+                    cell += 1
                     while self.cells[cell].symbol != NONE:
                         push(symbols, self.cells[cell].symbol)
-                        cell = self.cells[cell].next
+                        cell += self.spans.items[self.cells[cell].symbol]
                         tick(&self.work, 1)
                 push(offsets, symbols.size)
         return Bodies(original.n_terminals, n_old + n_new, symbols.to_array(), offsets.to_array())
+
+
+cdef inline void place(
+    Cell* cells, Pair* pairs, int32_t* places, int32_t pair, int32_t cell
+) noexcept nogil:
+    cells[cell].pair = pair
+    if pair != NONE:
+        places[pairs[pair].stop] = cell
+        pairs[pair].stop += 1
 
 
 cdef inline int note(Vector found, int32_t cell, int32_t other) except -1 nogil:
