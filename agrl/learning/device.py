@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from agrl.errors import InputError, is_out_of_memory
+from grammar.plumbing import threads
 
 log = logging.getLogger("agrl")
 
@@ -42,6 +43,7 @@ def using_threads(count: int) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(count)
+        stack.enter_context(threads.limited_to(count))
         if cv2 := sys.modules.get("cv2"):  # one small screen is not worth waking a pool for
             stack.callback(cv2.setNumThreads, cv2.getNumThreads())
             cv2.setNumThreads(1)

@@ -8,7 +8,7 @@ cdef enum:
     MAX_DENSE_MOVES = 1 << 23
     # Each move needs the one before it, and often misses the cache. So this many parts of the
     # input are walked side by side, and the processor waits for all their moves at once.
-    N_LANES = 8
+    N_LANES = 16
 
 
 cdef class Automaton:
@@ -56,18 +56,13 @@ cdef class Automaton:
         cdef const int32_t[::1] codes = sequences.symbols, offsets = sequences.offsets
         result = np.empty(codes.shape[0], np.int32)
         cdef int32_t[::1] states = result
-        cdef int32_t[N_LANES] latest
+        cdef const int32_t[::1] longest = self.longest
         cdef int32_t state
         cdef Py_ssize_t n_codes = codes.shape[0], width = n_codes // N_LANES
         cdef Py_ssize_t lane, sequence, start, i, work = 0
         with nogil:
-            for lane in range(N_LANES):
-                latest[lane] = ROOT
-            for start in range(width):
-                for lane in range(N_LANES):
-                    i = lane * width + start
-                    latest[lane] = states[i] = advance(self, latest[lane], codes[i])
-                tick(&work, N_LANES)
+            if width:
+                walk_in_lanes(self, &codes[0], &states[0], width)
             states[N_LANES * width:] = NONE
             # Each lane began at the root, which only a sequence should do.
             for lane in range(1, N_LANES + 1):
@@ -78,8 +73,7 @@ cdef class Automaton:
                 walk_again(self, codes, states, offsets[sequence], offsets[sequence + 1], ROOT)
                 tick(&work, 1)
             for i in range(n_codes):
-                states[i] = self.longest[states[i]]
-                tick(&work, 1)
+                states[i] = longest[states[i]]
         return result
 
     cdef int _link_states(self, Vector parents, Vector labels) except -1:
@@ -121,6 +115,29 @@ cdef inline void inherit_moves(int32_t* own, const int32_t* others, Py_ssize_t n
     for code in range(n):
         other = others[code]  # read in any case, which lets the compiler use vectors
         own[code] = other if own[code] == ROOT else own[code]
+
+
+cdef int walk_in_lanes(
+    Automaton automaton, const int32_t* codes, int32_t* states, Py_ssize_t width
+) except -1 nogil:
+    cdef const int32_t* moves = &automaton.dense[0] if automaton.dense.shape[0] else NULL
+    cdef Py_ssize_t lane, step, i, work = 0, n_terminals = automaton.n_terminals
+    cdef int32_t[N_LANES] latest
+    for lane in range(N_LANES):
+        latest[lane] = ROOT
+    for step in range(width):
+        if moves:  # `advance`, in so few instructions that many moves are under way together
+            for lane in range(N_LANES):
+                i = lane * width + step
+                latest[lane] = states[i] = (
+                    moves[latest[lane] * n_terminals + codes[i]] if codes[i] < n_terminals else ROOT
+                )
+        else:
+            for lane in range(N_LANES):
+                i = lane * width + step
+                latest[lane] = states[i] = advance(automaton, latest[lane], codes[i])
+        tick(&work, N_LANES)
+    return 0
 
 
 cdef inline int walk_again(

@@ -1,7 +1,7 @@
 """The cheapest way to write sequences with a given set of rules.
 
-Three passes share one array with an entry for each token. It holds first the longest rule that
-ends at the token, then the last symbol of the best parse up to there, and last the result.
+Three passes find the longest rule that ends at each token, the least cost of each prefix, and from
+the end backwards, the symbols that give that cost.
 """
 
 import numpy as np
@@ -18,10 +18,11 @@ cdef enum:
     # processor to predict, so trying a few too many costs less.
     STRIDE = 4
 
-cdef struct Match:
-    double cost
-    int32_t length
-    int32_t shorter  # the next rule that ends at the same token
+# A rule and the next shorter ones that end with it, side by side so that none waits for another.
+cdef struct Matches:
+    double costs[STRIDE]
+    int32_t starts[STRIDE]  # from their end, so negative
+    int32_t further         # the rule after those
 
 
 @cython.final
@@ -35,22 +36,29 @@ cdef class Lexicon:
     cdef const double[::1] costs
     cdef int32_t n_terminals
     cdef Py_ssize_t max_candidates
-    cdef int32_t max_length
+    cdef readonly int32_t max_length
+    cdef readonly object lengths  # by symbol
     cdef object match_memory
-    cdef Match* matches  # by rule; NONE is one too, which never wins and ends every chain
+    cdef Matches* matches  # by rule; NONE is one too, which never wins and ends every chain
 
     def __cinit__(self, Automaton rules not None, const double[::1] costs, max_candidates):
-        cdef Py_ssize_t n_rules = rules.lengths.shape[0], rule
-        cdef double[:, ::1] memory = np.empty((1 + n_rules, 2))
+        cdef Py_ssize_t n_rules = rules.lengths.shape[0], rule, k
+        cdef double[:, ::1] memory = np.empty((1 + n_rules, sizeof(Matches) // sizeof(double)))
+        cdef int32_t match
         self.rules, self.costs, self.max_candidates = rules, costs, max_candidates
         self.n_terminals = costs.shape[0] - n_rules
-        self.match_memory, self.matches = memory, <Match*>&memory[0, 0] + 1
-        self.matches[NONE] = Match(INFINITY, 0, NONE)
-        for rule in range(n_rules):
-            self.matches[rule] = Match(
-                costs[self.n_terminals + rule], rules.lengths[rule], rules.shorter[rule]
-            )
-            self.max_length = max(self.max_length, rules.lengths[rule])
+        self.match_memory, self.matches = memory, <Matches*>&memory[0, 0] + 1
+        for rule in range(NONE, n_rules):
+            match = rule
+            for k in range(STRIDE):
+                self.matches[rule].costs[k], self.matches[rule].starts[k] = INFINITY, 0
+                if match != NONE:
+                    self.matches[rule].costs[k] = costs[self.n_terminals + match]
+                    self.matches[rule].starts[k] = -rules.lengths[match]
+                    self.max_length = max(self.max_length, rules.lengths[match])
+                    match = rules.shorter[match]
+            self.matches[rule].further = match
+        self.lengths = np.append(np.ones(self.n_terminals, np.int32), rules.lengths)
 
     def cheapest_parse(self, sequences, bint are_the_rules=False):
         """Parse each sequence at least cost, and return the symbols and offsets of the bodies.
@@ -61,62 +69,86 @@ cdef class Lexicon:
         if are_the_rules:
             lasts = sequences.offsets[1:] - 1
             entries[lasts] = np.asarray(self.rules.shorter)[entries[lasts]]
-        self._choose(sequences.symbols, sequences.offsets, entries)
-        offsets = self._trace_back(sequences.offsets, entries)
+        least = self._least_costs(sequences.symbols, sequences.offsets, entries)
+        offsets = self._trace_back(sequences.symbols, sequences.offsets, least, entries)
         return entries[offsets[0]:].copy(), offsets - offsets[0]
 
-    cdef int _choose(
-        self, const int32_t[::1] codes, const int32_t[::1] offsets, int32_t[::1] entries
-    ) except -1:
-        # The costs of the best parses of the latest prefixes, in a ring that stays in the cache.
-        cdef Py_ssize_t reach = min(self.max_length, codes.shape[0])
-        cdef Py_ssize_t ring = (1LL << int(reach).bit_length()) - 1
-        cdef double[::1] least = np.zeros(ring + 1)
+    def longest_lengths(self, sequences):
+        """For each token, the length of the longest symbol that ends there."""
+        rules = self.rules.longest_matches(sequences)
+        return np.where(rules == NONE, 1, self.lengths[self.n_terminals + rules])
+
+    cdef object _least_costs(
+        self, const int32_t[::1] codes, const int32_t[::1] offsets, const int32_t[::1] longest
+    ):
+        """The least cost of each prefix of each sequence, the empty one included."""
+        result = np.empty(codes.shape[0] + offsets.shape[0])
+        cdef double[::1] memory = result
+        cdef double* least = &memory[0]
         cdef const double[::1] costs = self.costs
-        cdef const Match* matches = self.matches
+        cdef const Matches* matches = self.matches
+        cdef const Matches* tried
         cdef Py_ssize_t sequence, i, n_tried, work = 0, max_candidates = self.max_candidates
-        cdef int32_t rule, choice, n_terminals = self.n_terminals
-        cdef double cost, best, so_far
+        cdef double best, so_far
         with nogil:
             for sequence in range(offsets.shape[0] - 1):
-                so_far = 0
+                least[0] = so_far = 0
+                least += 1
                 for i in range(offsets[sequence], offsets[sequence + 1]):
-                    least[i & ring] = so_far
-                    rule, choice, best, n_tried = entries[i], NONE, INFINITY, 0
-                    while True:
-                        for _ in range(STRIDE):
-                            cost = least[(i + 1 - matches[rule].length) & ring] + matches[rule].cost
-                            choice = either(cost < best, rule, choice)
-                            best = min(cost, best)
-                            rule = matches[rule].shorter
+                    least[0] = 0  # for NONE, which would wait for the last token to read its cost
+                    tried, n_tried = &matches[longest[i]], STRIDE
+                    best = cheapest(tried, least)
+                    while tried.further != NONE and n_tried < max_candidates:
+                        tried = &matches[tried.further]
+                        best = min(cheapest(tried, least), best)
                         n_tried += STRIDE
-                        if rule == NONE or n_tried >= max_candidates:
-                            break
-                    cost = so_far + costs[codes[i]]
-                    entries[i] = either(best < cost, n_terminals + choice, codes[i])
-                    so_far = min(cost, best)
+                    least[0] = so_far = min(so_far + costs[codes[i]], best)
+                    least += 1
                     tick(&work, n_tried)
-        return 0
+        return result
 
-    cdef object _trace_back(self, const int32_t[::1] offsets, int32_t[::1] entries):
-        """Gather the parses at the end of `entries`, and return their offsets in it."""
+    cdef object _trace_back(
+        self,
+        const int32_t[::1] codes,
+        const int32_t[::1] offsets,
+        const double[::1] memory,
+        int32_t[::1] entries,
+    ):
+        """Gather the parses at the end of `entries`, and return their offsets in it.
+
+        Of the symbols that give the least cost, a token comes first, and then the longest rule.
+        """
         result = np.empty(offsets.shape[0], np.int32)
         cdef int32_t[::1] new_offsets = result
-        cdef Py_ssize_t stop = entries.shape[0], first = stop, sequence, work = 0
-        cdef int32_t symbol, rule
+        cdef const double[::1] costs = self.costs
+        cdef const Matches* matches = self.matches
+        cdef const int32_t[::1] shorter = self.rules.shorter
+        cdef const double* least
+        cdef Py_ssize_t stop = entries.shape[0], first = stop, sequence, rule, work = 0
         with nogil:
             for sequence in range(offsets.shape[0] - 1, -1, -1):
                 while stop > offsets[sequence]:
-                    symbol = entries[stop - 1]
+                    least, rule = &memory[stop + sequence], entries[stop - 1]
+                    if (least - 1)[0] + costs[codes[stop - 1]] == least[0]:
+                        rule = NONE
+                    while rule != NONE and cost_with(&matches[rule], 0, least) != least[0]:
+                        rule = shorter[rule]
                     first -= 1
-                    entries[first] = symbol
-                    rule = max(symbol - self.n_terminals, NONE)
-                    stop -= max(self.matches[rule].length, 1)
+                    entries[first] = codes[stop - 1] if rule == NONE else self.n_terminals + rule
+                    stop -= max(-matches[rule].starts[0], 1)
                     tick(&work, 1)
                 new_offsets[sequence] = first
         return result
 
 
-cdef inline int32_t either(bint condition, int32_t if_so, int32_t if_not) noexcept nogil:
-    """A choice by arithmetic, since compilers turn `if` into a jump that is often mispredicted."""
-    return if_not ^ ((if_so ^ if_not) & -<int32_t>condition)
+cdef inline double cost_with(const Matches* matches, int k, const double* least) noexcept nogil:
+    """The cost of the prefix at `least`, if its parse ends with match `k`."""
+    return least[matches.starts[k]] + matches.costs[k]
+
+
+cdef inline double cheapest(const Matches* matches, const double* least) noexcept nogil:
+    cdef double best = cost_with(matches, 0, least)
+    cdef int k
+    for k in range(1, STRIDE):
+        best = min(cost_with(matches, k, least), best)
+    return best

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from grammar._core import derivation
+from grammar._core import coding, derivation
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, joined
 from grammar._core.parsing import Lexicon
 from grammar.parsing.expansion import expand_rules
+from grammar.parsing.pieces import cheapest_parse
 
 UNKNOWN = -1
 _MAX_CANDIDATES = 32  # matches that `reparse` tries at one position; periodic input has many
@@ -26,9 +27,11 @@ class Parser:
 
     def fewest_symbols(self, sequences: Bodies) -> tuple[Int32s, Int32s]:
         """The symbols and offsets of the shortest parses. A code in no grammar becomes UNKNOWN."""
-        known = sequences._replace(symbols=np.minimum(sequences.symbols, self._n_terminals))
-        symbols, offsets = self._lexicon.cheapest_parse(known)
-        return self._symbols.take(symbols), offsets
+        if sequences.n_terminals > self._n_terminals + 1:
+            sequences = sequences._replace(symbols=np.minimum(sequences.symbols, self._n_terminals))
+        symbols, offsets = cheapest_parse(self._lexicon, sequences)
+        coding.renumber(symbols, self._symbols)
+        return symbols, offsets
 
 
 def reparse(bodies: Bodies, sequences: Bodies, costs: Floats) -> Bodies:
@@ -39,7 +42,7 @@ def reparse(bodies: Bodies, sequences: Bodies, costs: Floats) -> Bodies:
     rules = expand_rules(bodies, derivation.body_lengths(bodies))
     lexicon = Lexicon(Automaton(rules), costs, _MAX_CANDIDATES)
     rule_symbols, rule_offsets = lexicon.cheapest_parse(rules, are_the_rules=True)
-    symbols, offsets = lexicon.cheapest_parse(sequences)
+    symbols, offsets = cheapest_parse(lexicon, sequences)
     return bodies._replace(
         symbols=joined([rule_symbols, symbols]),
         offsets=joined([rule_offsets, offsets[1:] + len(rule_symbols)]),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grammar._core import derivation
+from grammar._core import coding, derivation
 from grammar._core.bodies import Bodies, Flags, Int32s, Int64s, without_rules
 from grammar.alphabet import Alphabet, Spelling, fitting_kind
 from grammar.inputs import check_total
@@ -103,13 +103,12 @@ def decode(
 
 
 def _renumbered(sequences: Bodies, alphabet: Alphabet, spelling: Spelling) -> Coded:
-    """From the codes of the sequences' own alphabet to the grammar's."""
+    """From the codes of the sequences' own alphabet to the grammar's, in place."""
     codes = np.array([spelling.codes.get(token, -1) for token in alphabet.tokens], np.int32)
     unknown = np.flatnonzero(codes < 0)
     codes[unknown] = len(spelling.tokens) + np.arange(len(unknown))
+    coding.renumber(sequences.symbols, codes)
     return Coded(
-        Bodies(
-            len(spelling.tokens) + len(unknown), 0, codes.take(sequences.symbols), sequences.offsets
-        ),
+        sequences._replace(n_terminals=len(spelling.tokens) + len(unknown)),
         [alphabet.tokens[code] for code in unknown.tolist()],
     )

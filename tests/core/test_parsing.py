@@ -1,5 +1,7 @@
 """The least-cost parse, against trying every rule at every place."""
 
+from unittest import mock
+
 import numpy as np
 import oracles
 from core.strategies import corpora, texts
@@ -9,6 +11,8 @@ from hypothesis import strategies as st
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import without_rules
 from grammar._core.parsing import Lexicon
+from grammar.parsing import pieces
+from grammar.plumbing import threads
 
 LETTERS = "abcde"
 pattern_lists = st.lists(texts(max_pieces=2).filter(lambda text: len(text) > 1), unique=True)
@@ -44,3 +48,23 @@ def test_no_parse_costs_less(patterns, sequences, rng, are_the_rules):
         allowed = {word: cost for word, cost in costs.items() if word != text or not are_the_rules}
         assert "".join(words) == text
         assert sum(allowed[word] for word in words) == oracles.least_cost(text, allowed)
+
+
+@settings(max_examples=100)
+@given(st.integers(0, 2**32), st.integers(1, 4), st.integers(1, 60), st.integers(1, 5))
+def test_a_parse_in_pieces_is_the_whole_one(seed, n_kinds, n_patterns, n_sequences):
+    """Few kinds and few patterns give parses that a far-off token decides."""
+    rng = np.random.default_rng(seed)
+    period = rng.integers(0, n_kinds, rng.integers(1, 9))
+    is_noise = rng.random(6000) < rng.choice([0.001, 0.02, 1])
+    codes = np.where(is_noise, rng.integers(0, n_kinds, 6000), np.resize(period, 6000))
+    codes = codes.astype(np.int32)
+    starts, lengths = rng.integers(0, 5000, n_patterns), rng.integers(2, 12, n_patterns)
+    patterns = [codes[start : start + n] for start, n in zip(starts, lengths, strict=True)]
+    costs = rng.integers(1, 3, n_kinds + n_patterns).astype(float)
+    lexicon = Lexicon(Automaton(without_rules(n_kinds, patterns)), costs, n_patterns)
+    ends = np.sort(rng.choice([0, 750, 1500, 1501, 3100, 6000], n_sequences - 1))
+    sequences = without_rules(n_kinds, np.split(codes, ends))
+    with mock.patch.object(threads, "MAX_PIECE", 750):
+        in_pieces = pieces.cheapest_parse(lexicon, sequences)
+    np.testing.assert_equal(in_pieces, lexicon.cheapest_parse(sequences))

@@ -57,8 +57,8 @@ def interrupt_inside(caller):
         ("_sequitur", {}),
         ("_repair", {"method": "repair"}),
         ("_iggi", {"method": "iggi"}),
-        ("reparse", {"mdl": True}),
-        ("reparse", {"method": "smallest"}),
+        ("merge_pairs", {"mdl": True}),
+        ("merge_pairs", {"method": "smallest"}),
     ],
 )
 def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
@@ -87,6 +87,12 @@ def test_ctrl_c_is_heard_while_routines_are_found_and_loses_none(caller):
     with interrupt_inside(caller):
         g.routines()
     assert g.routines()
+
+
+def test_ctrl_c_is_heard_inside_a_parse_that_cannot_be_cut():
+    tokenizer = grammar.induce("a" * 100).tokenizer()
+    with interrupt_inside("cheapest_parse"):
+        tokenizer.encode("a" * 10_000_000)
 
 
 def test_ctrl_c_is_heard_while_a_file_is_parsed(tmp_path):

@@ -1,5 +1,8 @@
 """The path of a GPU, on stand-ins that need none."""
 
+import os
+import threading
+
 import pytest
 import torch
 from rl.toys import Stop, advance, outcome, short_config, stop_after, trainer_for
@@ -8,6 +11,7 @@ from torch import nn
 import agrl
 from agrl.learning.device import pick_device
 from agrl.learning.learners.protocol import Batch
+from grammar.plumbing.threads import map_in_threads
 
 
 def test_auto_falls_back_to_the_cpu_if_the_gpu_cannot_compute(monkeypatch, caplog):
@@ -64,3 +68,22 @@ def test_growth_and_the_loss_leave_no_tensor_on_the_cpu(env, preset, agent):
     batch = Batch(*(None if each is None else torch.from_numpy(each).to("meta") for each in arrays))
     trainer.agent.learner.loss(network, network, batch)["loss"].backward()
     assert {parameter.grad.device.type for parameter in network.parameters()} == {"meta"}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_grammar_keeps_to_the_threads_of_a_run(count, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(4), raising=False)
+
+    def n_threads(expected):
+        together = threading.Barrier(expected, timeout=30)
+
+        def name(_):
+            together.wait()
+            return threading.current_thread().name
+
+        return len(set(map_in_threads(name, range(4))))
+
+    with trainer_for(short_config(overrides={"threads": count})):
+        assert n_threads(count) == count
+    assert n_threads(4) == 4

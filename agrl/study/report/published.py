@@ -1,7 +1,4 @@
-"""Other people's numbers, for the paper's 20 games and the other nine of Atari 100k.
-
-Random and human scores are from DeepMind's dqn_zoo. The rest are the paper's and its authors'.
-"""
+"""Other people's numbers, for the paper's 20 games."""
 
 import csv
 from collections.abc import Sequence

@@ -1,0 +1,62 @@
+"""Spreads the pieces of a large call over the cores.
+
+Where an input is cut depends on the input alone, so no result depends on the number of threads.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+# Tokens. That is some milliseconds of work: long against starting a thread, short for Ctrl-C.
+MAX_PIECE = 1 << 18
+
+_limits: ContextVar[tuple[int, ...]] = ContextVar("limits", default=())
+
+
+@contextmanager
+def limited_to(n_threads: int) -> Iterator[None]:
+    """For the calls that this thread makes meanwhile."""
+    token = _limits.set((*_limits.get(), n_threads))
+    try:
+        yield
+    finally:
+        _limits.reset(token)
+
+
+def even_cuts(n_tokens: int) -> list[int]:
+    """Where to cut an input into equal pieces. Their number is a power of two, to share evenly."""
+    n_pieces = 1 << (max(n_tokens - 1, 0) // MAX_PIECE).bit_length()
+    return [n_tokens * piece // n_pieces for piece in range(1, n_pieces)]
+
+
+def map_in_threads(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+    """`function` must change nothing that it shares. No pool is kept, so a fork inherits none."""
+    if len(pieces) < 2 or (n_threads := _n_threads()) < 2:
+        return list(map(function, pieces))
+    pool = ThreadPoolExecutor(n_threads, "grammar")
+    try:
+        try:
+            results = pool.map(function, pieces)
+        except RuntimeError:  # no thread can start: a limit is reached, or Python is exiting
+            results = map(function, pieces)
+        finished = list(results)
+    except BaseException:
+        # Other threads cannot hear Ctrl-C, so their pieces are left to end by themselves.
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
+    return finished
+
+
+def _n_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # OpenMP takes a count for each level of nesting, and passes over a value that is none.
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    asked = [int(limit)] if limit.isdecimal() and int(limit) else []
+    return min([cores or 1, *asked, *_limits.get()])
