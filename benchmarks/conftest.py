@@ -3,7 +3,7 @@
 import os
 import statistics
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
@@ -11,18 +11,28 @@ from pytest_benchmark.fixture import BenchmarkFixture
 from racing import Race, Report, cpu_time
 from workloads import TYPICAL
 
+from grammar.plumbing import threads
+
 _RATIOS = pytest.StashKey[Report]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--sequitur-simple", type=Path, help="a binary of craignm/sequitur's")
     parser.addoption("--mr-repair", type=Path, help="the mrrep binary of tkida/MR-Repair")
+    parser.addoption("--english", type=Path, help="an ASCII text of about 4 MB, to tokenize")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     os.environ["RAYON_NUM_THREADS"] = "1"
     config.stash[_RATIOS] = defaultdict(dict)
+
+
+@pytest.fixture(autouse=True)
+def one_thread() -> Iterator[None]:
+    """As for the peers. `test_threads.py` measures what a second one adds."""
+    with threads.limited_to(1):
+        yield
 
 
 @pytest.fixture

@@ -1,27 +1,19 @@
-"""The calls beyond plain Sequitur, each against a simpler one or against a peer."""
+"""The calls beyond plain Sequitur, each against a simpler one."""
 
 import pytest
-import rustbpe
-import tiktoken
 from racing import Race, Report
 from shared_data import shared_file
-from tokenizers import Tokenizer, models, pre_tokenizers, trainers
-from workloads import MILLION, TYPICAL, english_text, held_buttons, random_symbols
+from workloads import MILLION, TYPICAL, held_buttons, random_symbols
 
 import grammar
 
-N_RULES = 8000
 CANTERBURY = "alice29.txt", "asyoulik.txt", "plrabn12.txt", "cp.html", "fields.c.txt"
-
-
-@pytest.fixture
-def text() -> str:
-    return english_text().tobytes().decode("latin-1")
 
 
 @pytest.mark.parametrize("name", TYPICAL)
 def test_mdl(race: Race, report: Report, name: str) -> None:
     array = TYPICAL[name]()
+    report["mdl=True: bits"][name] = grammar.induce(array, mdl=True).bits
     report["mdl=True: time as a multiple of plain Sequitur's"][name] = race(
         lambda: grammar.induce(array), lambda: grammar.induce(array, mdl=True), rounds=5
     )
@@ -50,56 +42,6 @@ def test_short_sequences(race: Race, report: Report, kind: str, name: str) -> No
     many = rows.tolist() if kind == "lists" else rows
     report[f"induce_many on {kind} of 10 tokens: time as a multiple of one array's"][name] = race(
         lambda: grammar.induce(array), lambda: grammar.induce_many(many)
-    )
-
-
-def test_encoding(race: Race, report: Report, text: str) -> None:
-    lines = text.splitlines(keepends=True)
-    ours = grammar.induce_many(lines, method="repair", max_rules=N_RULES).tokenizer()
-    trained = rustbpe.Tokenizer()
-    trained.train_from_iterator(iter(lines), len(ours.vocabulary))
-    ranks = {bytes(token): rank for token, rank in trained.get_mergeable_ranks()}
-    peer = tiktoken.Encoding(
-        "peer", pat_str=trained.get_pattern(), mergeable_ranks=ranks, special_tokens={}
-    )
-    report["encode: times faster than tiktoken"]["text"] = race(
-        lambda: ours.encode(text), lambda: peer.encode_ordinary(text), rounds=15
-    )
-
-
-def test_encoding_lines(race: Race, report: Report, text: str) -> None:
-    lines = text.splitlines(keepends=True)
-    ours = grammar.induce_many(lines, method="repair", max_rules=N_RULES).tokenizer()
-    report["encode_many on lines: time as a multiple of encode's"]["text"] = race(
-        lambda: ours.encode(text), lambda: ours.encode_many(lines), rounds=15
-    )
-
-
-@pytest.mark.parametrize("pieces", ["lines", "words"])
-@pytest.mark.parametrize("name", ["rustbpe", "tokenizers"])
-def test_training_a_vocabulary(
-    race: Race, report: Report, text: str, name: str, pieces: str
-) -> None:
-    """The peers split lines into words by default, and then count each word once. We never do."""
-    lines = text.splitlines(keepends=True)
-
-    def train_ours() -> None:
-        grammar.induce_many(lines, method="repair", max_rules=N_RULES)
-
-    def train_rustbpe() -> None:
-        pattern = "(?s).+" if pieces == "lines" else None
-        rustbpe.Tokenizer().train_from_iterator(iter(lines), 256 + N_RULES, pattern=pattern)
-
-    def train_tokenizers() -> None:
-        peer = Tokenizer(models.BPE())
-        if pieces == "words":
-            peer.pre_tokenizer = pre_tokenizers.ByteLevel()
-        trainer = trainers.BpeTrainer(vocab_size=n_kinds + N_RULES, show_progress=False)
-        peer.train_from_iterator(lines, trainer)
-
-    n_kinds = len(set(text))
-    report[f"Training {N_RULES:,} rules: times faster than a peer on {pieces}"][name] = race(
-        train_ours, train_rustbpe if name == "rustbpe" else train_tokenizers, rounds=5
     )
 
 
