@@ -111,10 +111,20 @@ def test_a_grid_of_millions_is_refused_before_it_is_expanded():
 
 def test_the_sac_experiment():
     jobs = jobs_of(SWEEPS / "paper-sac.toml")
-    assert Counter(job.id.env for job in jobs) == dict.fromkeys(PUBLISHED, 10)
+    games = [game for game, row in PUBLISHED.items() if "sac" in row]
+    assert Counter(job.id.env for job in jobs) == dict.fromkeys(games, 10)
     assert {(job.id.preset, job.id.variant, job.id.steps) for job in jobs} == {
         ("paper", "", 100_000)
     }
+
+
+def test_atari_100k_has_controls_on_the_games_that_are_not_the_papers():
+    jobs = jobs_of(SWEEPS / "atari-100k.toml")
+    games = PUBLISHED.keys() - {"BeamRider", "Enduro", "SpaceInvaders"}
+    assert len(games) == 26
+    expected = {game: 3 if "sac" in PUBLISHED[game] else 9 for game in games}
+    assert Counter(job.id.env for job in jobs) == expected
+    assert Counter(job.id.macros for job in jobs) == {"grammar": 78, "none": 27, "repeat": 27}
 
 
 def test_the_ddqn_experiment_trains_a_torso_for_each_game_first():

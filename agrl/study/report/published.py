@@ -1,4 +1,7 @@
-"""Other people's numbers, for the paper's 20 games."""
+"""Other people's numbers, for the paper's 20 games and the other nine of Atari 100k.
+
+Random and human scores are from DeepMind's dqn_zoo. The rest are the paper's and its authors'.
+"""
 
 import csv
 from collections.abc import Sequence
