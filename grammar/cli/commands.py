@@ -36,7 +36,9 @@ _NewFile = Annotated[
     Positional[str],
     arg(metavar="FILE", help="It is read as the grammar's own input was. - is standard input."),
 ]
-_SavedGrammar = Annotated[Positional[str], arg(metavar="GRAMMAR", help="A saved grammar.")]
+_SavedGrammar = Annotated[
+    Positional[str], arg(metavar="GRAMMAR", help="A file of induce --output.")
+]
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Induce:
     ] = ()
     """Text, tables, JSON, XES, FASTA and more, packed or not. - is standard input."""
     method: Method = "sequitur"
-    """How to find the rules."""
+    """How to find the rules. sequitur is the classic, repair usually gives a smaller grammar, iggi
+    aims at the fewest bits, and smallest searches for the fewest symbols."""
     k: Annotated[int, arg(metavar="N")] = 2
     """Keep only rules that are used at least this often."""
     mdl: Switch = False
@@ -62,29 +65,31 @@ class Induce:
     ] = None
     """What a token is in a plain file. The default is chars, or bytes for a binary file."""
     per_line: Switch = False
-    """Make each line a sequence."""
+    """Make each line of a plain file a sequence."""
     column: _Names = ()
-    """Read a table, and take the tokens from this column."""
+    """Read a table, and take the tokens from this column. Several make each token a tuple."""
     by: _Names = ()
-    """Make a sequence for each value of this column or field."""
+    """Make a sequence for each value of this column or field, or each combination of several."""
     field: _Names = ()
     """Take the tokens from this field of JSON, such as call.name, or this attribute of XES."""
     order_by: _Names = ()
-    """Sort each sequence by this column or field of numbers or times."""
+    """Sort each sequence by this column or field of numbers or times. A second breaks ties."""
     label: _Name = ""
-    """Compare the sequences by this column or field, which has one value for each."""
+    """Group the sequences by this column or field, which has one value for each, and find the
+    patterns that differ between the groups."""
     encoding: Annotated[str, arg(metavar="E", help_behavior_hint="")] = ""
-    """The text encoding, where it is not UTF-8, UTF-16 or Windows-1252."""
+    """A Python codec, for text that is not UTF-8, UTF-16 or Windows-1252."""
     time_format: Annotated[str, arg(metavar="FORMAT", help_behavior_hint="")] = ""
-    """How rare or ambiguous times are written, in the codes of strptime, or the word number."""
+    """How the times of --order-by are written, in the codes of strptime, if they are refused
+    without it. The word number says that digits are no dates."""
     json: Switch = False
     """Print the routines and every rule as JSON, in place of the summary."""
     output: _OutputPath = ""
     """Save the grammar, for show, expand, encode, score and grammar.load."""
     html: _OutputPath = ""
-    """Write a page that draws the rules over the input."""
+    """Write a web page that draws the routines and rules over the input, which it contains."""
     dot: _OutputPath = ""
-    """Write the rules as a Graphviz graph."""
+    """Write the rules as a Graphviz graph, for dot -Tsvg."""
     table: _OutputPath = ""
     """Write a row for each rule as CSV, with the comparison of --label."""
 
