@@ -96,7 +96,7 @@ sys.exit(agrl.cli.main(["train", "Qbert"]))
         ("train hanoi --set env.disks=0", "disks must be"),
         ("train hanoi --set env.discs=3", "discs"),
         ("train hanoi --rounds 2 --set rounds=3", "keep one"),
-        ("train Qbert --steps 1e9 --set replay_size=1e9", "the replay needs 5,6"),
+        ("train Qbert --steps 1e9 --set replay_size=1e9", "the replay needs 6,0"),
         ("train hanoi --init absent", "not a run folder"),
         ("train hanoi --torso rl.toys:absent", "has no function 'absent'"),
         ("train hanoi --set gamma", "takes KEY=VALUE"),

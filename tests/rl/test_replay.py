@@ -10,6 +10,7 @@ from agrl.config.settings import ReplaySettings
 from agrl.learning.learners.protocol import Batch
 from agrl.learning.replay.buffer import Replay
 from agrl.learning.replay.priorities import Priorities
+from agrl.learning.replay.screens import Screens
 from agrl.learning.replay.steps import Shapes
 from agrl.macros.action_set import ActionSet
 
@@ -349,3 +350,25 @@ def test_the_memory_needed_counts_priorities_and_floors():
     holders = [*map(vars, parts), replay.steps._columns]
     size = sum(getattr(value, "nbytes", 0) for holder in holders for value in holder.values())
     assert Replay.bytes_needed(shapes, 6, settings, budget) == pytest.approx(size, rel=0.01)
+
+
+@pytest.mark.parametrize("share_changed", [0, 0.1, 0.9, 1])
+@pytest.mark.parametrize("capacity", [1, 5, 24, 75])
+def test_screens_stay_whole_as_the_ring_goes_round(capacity, share_changed):
+    rng, shape = np.random.default_rng(0), (6, 3, 1)
+    screens, plain = Screens(capacity, shape, BYTES), np.zeros((capacity, *shape), BYTES)
+    screen = rng.integers(256, size=shape, dtype=BYTES)
+    for slot in range(400):
+        # The first line never changes, so it is shared for as long as that is allowed.
+        screen[1:, slot % 3][rng.random(5) < share_changed] += 1
+        screens[slot % capacity] = plain[slot % capacity] = screen
+        kept = np.arange(min(slot + 1, capacity))
+        np.testing.assert_array_equal(screens[kept], plain[kept])
+
+
+def test_a_line_that_does_not_change_is_not_stored_again():
+    screens, screen = Screens(6_000, (6, 3, 1), BYTES), np.ones((6, 3, 1), BYTES)
+    for slot in range(100):
+        screen[2] += 1
+        screens[slot] = screen
+    assert screens._lines.any(axis=1).sum() == 6 + 99

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agrl.envs.observations import join_frames
+from agrl.learning.replay.screens import Screens
 
 Indices = NDArray[np.int64]
 
@@ -34,14 +35,17 @@ class StepRing:
         self.capacity = capacity
         self.written = 0
         self._shapes = shapes
-        self._columns: dict[str, NDArray[Any]] = {
-            name: np.zeros((capacity, *shape), dtype)
+        self._columns: dict[str, NDArray[Any] | Screens] = {
+            name: Screens(capacity, shape, dtype)
+            if name == "frame" and shapes.stack > 1
+            else np.zeros((capacity, *shape), dtype)
             for name, (dtype, shape) in _layout(shapes).items()
         }
 
     @staticmethod
     def slot_bytes(shapes: Shapes) -> int:
-        return sum(np.dtype(column).itemsize for column in _layout(shapes).values())
+        extra = Screens.extra_bytes(shapes.frame, shapes.dtype) if shapes.stack > 1 else 0
+        return extra + sum(np.dtype(column).itemsize for column in _layout(shapes).values())
 
     @property
     def oldest(self) -> int:
@@ -75,7 +79,11 @@ class StepRing:
         self.written = start + len(columns["age"])
         positions = np.arange(start, self.written) % self.capacity
         for name, column in self._columns.items():
-            column[positions] = columns[name]
+            if isinstance(column, Screens):
+                for position, screen in zip(positions.tolist(), columns[name], strict=True):
+                    column[position] = screen
+            else:
+                column[positions] = columns[name]
 
 
 def _layout(shapes: Shapes) -> dict[str, tuple[Any, tuple[int, ...]]]:
