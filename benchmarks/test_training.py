@@ -1,9 +1,11 @@
-"""AG-DDQN against Stable-Baselines3's DQN: the paper's network, one thread, CPU time."""
+"""A training step against the emulator's, and against one of Stable-Baselines3's DQN."""
 
 import cProfile
 import pstats
 from collections.abc import Iterator
+from contextlib import contextmanager
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
@@ -14,6 +16,7 @@ import agrl
 from agrl.api.assembly import Assembly
 from agrl.api.inheritance import first_agent
 from agrl.config.settings import AtariSettings
+from agrl.envs.inspection import Env
 from agrl.envs.making import make_env
 from agrl.planning import resolve
 from agrl.training.trainer import Trainer
@@ -25,6 +28,8 @@ BATCH_SIZE = 32
 UPDATE_EVERY = 4
 BLOCK_STEPS = 40
 BLOCKS = 30
+FAST_BLOCK_STEPS = 200
+HOLDS = [(button,) * length for button in (2, 3, 4, 5) for length in (2, 4, 8, 16)]
 
 
 @pytest.fixture
@@ -41,6 +46,20 @@ def trainer() -> Iterator[Trainer]:
         "epsilon_decay_steps": 0,
     }
     config = agrl.Config("Qbert", agent="ddqn", preset="paper", macros=macros, overrides=overrides)
+    with warm_trainer(config) as trainer:
+        yield trainer
+
+
+def fast_config(threads: int = 1) -> agrl.Config:
+    """The default as it is for most of a run: with macros, learning, and seldom a random move."""
+    overrides = {"warmup_steps": WARMUP_STEPS, "epsilon_decay_steps": 0, "threads": threads}
+    return agrl.Config("Qbert", macros=HOLDS, overrides=overrides)
+
+
+@contextmanager
+def warm_trainer(config: agrl.Config) -> Iterator[Trainer]:
+    # Once glibc has freed a large block it keeps its heap, as in a run after the first checkpoint.
+    bytearray(10_000_000)
     assembly = Assembly(resolve(config))
     with assembly.open_env() as env:
         trainer = assembly.trainer(first_agent(assembly, env), env)
@@ -51,6 +70,29 @@ def trainer() -> Iterator[Trainer]:
 def advance(trainer: Trainer, steps: int = BLOCK_STEPS) -> None:
     for _ in range(steps):
         trainer.advance()
+
+
+def play_at_random(env: Env, steps: int) -> None:
+    for action in env.np_random.integers(6, size=steps).tolist():
+        if any(env.step(action)[2:4]):
+            env.reset()
+
+
+@pytest.mark.parametrize("output", ["with screens", "with no screens"])
+def test_a_step_of_fast_against_the_emulators(race: Race, report: Report, output: str) -> None:
+    """With screens, the emulator gives the pooled and shrunk stack that any agent is given."""
+    if output == "with screens":
+        env = make_env("Qbert", {}, AtariSettings())
+    else:
+        env = gym.make("ALE/Qbert-v5", obs_type="ram", repeat_action_probability=0.0).unwrapped
+    env.reset(seed=0)
+    with env, warm_trainer(fast_config()) as trainer:
+        ratio = race(
+            lambda: advance(trainer, FAST_BLOCK_STEPS),
+            lambda: play_at_random(env, FAST_BLOCK_STEPS),
+            rounds=BLOCKS // 2,
+        )
+    report["A step of fast, in steps of the emulator"][output] = 1 / ratio
 
 
 def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Trainer) -> None:

@@ -5,9 +5,11 @@ import copy
 import pytest
 import torch
 from rl.toys import advance, linear_torso, short_config, trainer_for
+from torch.nn import functional
 
 from agrl.learning.learners.protocol import Batch
 from agrl.learning.networks.network import ActingOutputs
+from agrl.learning.networks.products import large_linear
 from agrl.learning.optimiser import Optimiser
 
 RUNS = {
@@ -68,3 +70,18 @@ def test_updates_are_those_of_torchs_adamw(run):
         agent.learner.loss(twin, optimiser.target, batch)["loss"].backward()
         adam.step()
     torch.testing.assert_close(agent.network.state_dict(), twin.state_dict(), rtol=0, atol=1e-7)
+
+
+@pytest.mark.parametrize("learns_inputs", [True, False])
+def test_a_large_linear_layer_has_torchs_values_and_gradients(learns_inputs):
+    generator = torch.Generator().manual_seed(0)
+    inputs, weight, bias = (
+        torch.randn(shape, generator=generator, requires_grad=True)
+        for shape in [(300, 200), (70, 200), (70,)]
+    )
+    leaves = [inputs, weight, bias] if learns_inputs else [weight, bias]
+    inputs.requires_grad_(learns_inputs)
+    outputs = [linear(inputs, weight, bias) for linear in (large_linear, functional.linear)]
+    gradients = [torch.autograd.grad(each.square().mean(), leaves) for each in outputs]
+    torch.testing.assert_close(*outputs, rtol=0, atol=1e-3)
+    torch.testing.assert_close(*gradients)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agrl.config.settings import NetworkSettings
+from agrl.learning.networks.products import large_linear
 
 # Adam takes steps of about one size for every weight, so a scaled output learns more slowly.
 _CORRECTION_SCALE = 0.25
@@ -26,7 +27,12 @@ class Head(nn.Module):
     """
 
     def __init__(
-        self, n_features: int, n_primitives: int, dueling: bool, settings: NetworkSettings
+        self,
+        n_features: int,
+        n_primitives: int,
+        dueling: bool,
+        settings: NetworkSettings,
+        reads_images: bool = False,
     ) -> None:
         super().__init__()
         units = settings.hidden_units
@@ -34,6 +40,7 @@ class Head(nn.Module):
         self.norm = nn.LayerNorm(units) if settings.layer_norm else None
         self.moves = nn.Linear(units, n_primitives)
         self.state_value = nn.Linear(units, 1) if dueling else None
+        self._linear = large_linear if reads_images else functional.linear
         self._n_primitives = n_primitives
         self._values_macros = settings.choose_macros
         self._corrections = settings.macro_corrections
@@ -46,7 +53,7 @@ class Head(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(batch, features) to (batch, moves)."""
-        hidden = self.hidden(features)
+        hidden = self._linear(features, self.hidden.weight, self.hidden.bias)
         hidden = torch.relu_(hidden if self.norm is None else self.norm(hidden))
         outputs: Tensor = self.moves(hidden)
         if self._has_corrections:

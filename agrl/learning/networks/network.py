@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from agrl.config.settings import NetworkSettings
 from agrl.learning.networks.heads import Head, OnArrays
-from agrl.learning.networks.torsos import Torso, UserTorso
+from agrl.learning.networks.torsos import NatureTorso, SmallTorso, Torso, UserTorso
 
 Weights = dict[str, NDArray[Any]]
 
@@ -34,8 +34,11 @@ class Network(nn.Module):
         super().__init__()
         self.specs, self.n_primitives = dict(specs), n_primitives
         torsos = [make_torso() for _ in range(1 + max(spec.torso for spec in specs.values()))]
+        reads_images = isinstance(torsos[0], SmallTorso | NatureTorso)
         heads = {
-            name: Head(torsos[spec.torso].n_features, n_primitives, spec.dueling, settings)
+            name: Head(
+                torsos[spec.torso].n_features, n_primitives, spec.dueling, settings, reads_images
+            )
             for name, spec in specs.items()
         }
         self.torsos, self.heads = nn.ModuleList(torsos), nn.ModuleDict(heads)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,6 +15,7 @@ from agrl.config.settings import NetworkSettings
 from agrl.envs.observations import Encoder
 from agrl.errors import InputError
 from agrl.learning.networks.heads import OnArrays, linear_on_arrays
+from agrl.learning.networks.products import large_linear
 
 _PATCH = 5
 BLOCK_PIXELS = {"small": _PATCH**2, "nature": 1}  # a side of this multiple needs no padding
@@ -120,13 +122,32 @@ class SmallTorso(Torso):
         self.register_buffer("_order", strips.permute(0, 3, 1, 4, 2).flatten(), persistent=False)
 
     def forward(self, states: Tensor) -> Tensor:
+        first, second = self.first, self.second
         strips = _padded(states, self._size).reshape(len(states), len(self._order), -1)
-        patches = strips.index_select(1, self._order).view(-1, self.first.in_features)
-        weight = self.first.weight
-        mixed = (weight.view(-1, len(self._mixer)) @ self._mixer).view_as(weight)
-        hidden = functional.linear(patches.float(), mixed, self.first.bias).relu_()
-        features = torch.relu_(self.second(hidden.view(-1, self.second.in_features)))
-        return features.view(-1, self.n_features)
+        patches = strips.index_select(1, self._order).view(-1, first.in_features)
+        mixed = (first.weight.view(-1, len(self._mixer)) @ self._mixer).view_as(first.weight)
+        hidden = large_linear(patches.float(), mixed, first.bias).relu_()
+        features = large_linear(hidden.view(-1, second.in_features), second.weight, second.bias)
+        return features.relu_().view(-1, self.n_features)
+
+    def on_arrays(self) -> OnArrays:
+        weight, bias = self.first.weight.detach().numpy(), self.first.bias.detach().numpy()
+        second, order, mixer = (
+            linear_on_arrays(self.second),
+            self._order.numpy(),
+            self._mixer.numpy(),
+        )
+        padded = np.zeros((*self._size, len(mixer)), np.float32)
+
+        def forward(state: NDArray[Any]) -> NDArray[Any]:
+            padded[: state.shape[0], : state.shape[1]] = state
+            strips = padded.reshape(len(order), -1).take(order, axis=0)
+            mixed = (weight.reshape(-1, len(mixer)) @ mixer).reshape(weight.shape)
+            # A product for each block is too small to wake NumPy's threads.
+            hidden = strips.reshape(-1, _PATCH**2, weight.shape[1]) @ mixed.T + bias
+            return np.maximum(second(np.maximum(hidden, 0).reshape(len(hidden), 1, -1)), 0).ravel()
+
+        return forward
 
 
 class NatureTorso(Torso):
