@@ -105,6 +105,7 @@ def has_effect(key: str, agent: str, family: str = "atari") -> bool:
 def checksum_of(settings: Settings, agent: str) -> str:
     """Of those that this agent reads."""
     values = {key: value for key, value in settings.by_key().items() if has_effect(key, agent)}
+    del values["eval_batch"]  # it changes which episodes are drawn, and not what they measure
     return _fingerprint(dict(sorted(values.items()))).translate(_AS_LETTERS)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -34,7 +34,7 @@ from agrl.macros.sources import SOURCES
 from agrl.runs.records import Interface, Model
 from agrl.training.abandon_ship import AbandonShip
 from agrl.training.agent import Agent
-from agrl.training.evaluation import Progress, Protocol, Watcher, evaluate, step_limit
+from agrl.training.evaluation import Player, Progress, Protocol, Watcher, evaluate, step_limit
 from agrl.training.exploration import ExplorationSchedule
 from agrl.training.greedy_episodes import GreedyEpisodes
 from agrl.training.learning import Learning
@@ -179,7 +179,7 @@ class Assembly:
             generator=plan.generator,
         )
 
-    def evaluation_policy(self, agent: Agent, seed: int) -> Policy:
+    def evaluation_policy(self, agent: Agent, seed: int | str) -> Policy:
         rng = self.plan.generator(f"evaluation moves {seed}")
         penalty = self.plan.settings.exploration.repeat_penalty
         return Policy(agent, rng, learning=False, repeat_penalty=penalty)
@@ -195,19 +195,25 @@ class Assembly:
         epsilon: float | None = None,
         render: bool = False,
     ) -> Document:
-        """In an environment and with generators of its own, so that training is not disturbed."""
-        settings, rng = self.plan.settings, self.plan.generator(f"evaluation episodes {seed}")
-        with self.open_env(render) as env:
-            self.check_fits(Interface(layout=agent.encoder.layout, actions=agent.actions), env)
-            set_observation_statistics(env, agent.observation_statistics, frozen=True)
-            episode = Episode(env, agent.encoder, rng, settings.run.action_masks)
-            policy = self.evaluation_policy(agent, seed)
+        """In environments and with generators of its own, so that training is not disturbed."""
+        settings, batch = self.plan.settings, self.plan.settings.evaluation.eval_batch
+        # A film shows one episode at a time, and a few would not repay making more environments.
+        n_players = 1 if render or n_episodes < batch else batch
+        with ExitStack() as stack:
+            players = []
+            for name in (str(seed), *(f"{seed}.{number}" for number in range(1, n_players))):
+                env = stack.enter_context(self.open_env(render))
+                self.check_fits(Interface(layout=agent.encoder.layout, actions=agent.actions), env)
+                set_observation_statistics(env, agent.observation_statistics, frozen=True)
+                rng = self.plan.generator(f"evaluation episodes {name}")
+                episode = Episode(env, agent.encoder, rng, settings.run.action_masks)
+                players.append(Player(self.evaluation_policy(agent, name), episode))
             protocol = Protocol(
                 n_episodes,
                 settings.evaluation.eval_epsilon if epsilon is None else epsilon,
                 settings.evaluation.eval_max_steps or step_limit(env, settings.run.steps),
             )
-            return evaluate(agent, policy, episode, protocol, watch, progress)
+            return evaluate(agent, players, protocol, watch, progress)
 
     def check_fits(self, interface: Interface, env: Env) -> None:
         if not fits(interface, env):

@@ -33,6 +33,7 @@ _FAST_ATARI = {
     "widen_holds": True,
     "max_macros": 8,
     "eval_epsilon": 0.01,
+    "eval_batch": 15,
 }
 # Nothing is known of these tasks: neither the size of their rewards, nor what is left to chance.
 _FAST_OTHER = {

@@ -146,6 +146,7 @@ class AbandonSettings(Record):
 
 class EvaluationSettings(Record):
     eval_episodes: Size = 30
+    eval_batch: Annotated[_Whole, Field(ge=1, le=256)] = 1
     eval_epsilon: Fraction = 0.01
     eval_max_steps: Size | None = 27_000
     eval_every: Count = 25_000

@@ -1,8 +1,9 @@
 """An agent: all that is needed to choose moves, and nothing that is needed only to learn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 
@@ -12,9 +13,18 @@ from agrl.envs.observations import Encoder
 from agrl.learning.chance import Chance
 from agrl.learning.device import CPU
 from agrl.learning.learners.protocol import Learner
-from agrl.learning.networks.network import ActingOutputs, Network, Outputs, get_weights, set_weights
+from agrl.learning.networks.network import (
+    ActingOutputs,
+    Network,
+    Outputs,
+    OutputsRow,
+    get_weights,
+    set_weights,
+)
 from agrl.macros.action_set import ActionSet
 from agrl.training.abandon_ship import AbandonShip
+
+_LEAST_BATCH = 6  # on a CPU, fewer states are quicker one by one
 
 
 class Agent:
@@ -56,6 +66,12 @@ class Agent:
         if self._device == CPU:
             return ActingOutputs(self.network, state)
         return Outputs(self.network, torch.from_numpy(state[None]).to(self._device))
+
+    def look_at_each(self, states: Sequence[NDArray[Any]]) -> list[Outputs]:
+        if len(states) < _LEAST_BATCH:
+            return [self.look(state) for state in states]
+        batch = Outputs(self.network, torch.from_numpy(np.stack(states)).to(self._device))
+        return [OutputsRow(batch, row) for row in range(len(states))]
 
     def state_dict(self) -> dict[str, Any]:
         return {

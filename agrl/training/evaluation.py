@@ -2,7 +2,7 @@
 
 import logging
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,11 @@ class Protocol(NamedTuple):
     max_steps: int
 
 
+class Player(NamedTuple):
+    policy: Policy
+    episode: Episode
+
+
 def step_limit(env: Env, budget: int) -> int:
     """Without a time limit a poor policy may never finish, and scoring must not dwarf training."""
     if stated_frame_limit(env) is not None:
@@ -35,30 +40,29 @@ def step_limit(env: Env, budget: int) -> int:
 
 def evaluate(
     agent: Agent,
-    policy: Policy,
-    episode: Episode,
+    players: Sequence[Player],
     protocol: Protocol,
     watch: Watcher | None,
     progress: Progress | None,
 ) -> dict[str, Any]:
-    """The scores of result.json."""
-    exploration, usage = Exploration(protocol.epsilon), _Usage(agent)
+    """The scores of result.json, in the order in which the episodes ended."""
+    usage = _Usage(agent)
     scores, successes, cut_off_at, unfinished = [], [], [], 0
-    for done in range(protocol.episodes):
-        if progress is not None:
-            progress("Evaluating", done, protocol.episodes)
-        episode.reset()
-        policy.end_episode()
-        while not episode.over and episode.length < protocol.max_steps:
-            turn, _ = policy.play_step(episode, exploration)
-            usage.count(turn)
-            if watch is not None:
-                watch(episode, turn)
+    if progress is not None:
+        progress("Evaluating", 0, protocol.episodes)
+    for episode, turn, has_ended in _play_side_by_side(agent, players, protocol):
+        usage.count(turn)
+        if watch is not None:
+            watch(episode, turn)
+        if not has_ended:
+            continue
         scores.append(episode.score)
         successes.append(episode.success)
         unfinished += not episode.over
         if not episode.terminated:
             cut_off_at.append(episode.length)
+        if progress is not None and len(scores) < protocol.episodes:
+            progress("Evaluating", len(scores), protocol.episodes)
 
     if unfinished:
         log.warning(
@@ -78,6 +82,32 @@ def evaluate(
         "capped_episodes": len(cut_off_at),
         **usage.summary(),
     }
+
+
+def _play_side_by_side(
+    agent: Agent, players: Sequence[Player], protocol: Protocol
+) -> Iterator[tuple[Episode, Turn, bool]]:
+    """Each step, and whether it was an episode's last.
+
+    Every episode that starts is played out. To take the first that end would favour short ones.
+    """
+    exploration, unstarted = Exploration(protocol.epsilon), protocol.episodes
+    waiting, playing = list(players), list[Player]()
+    while unstarted or playing:
+        for player in waiting[:unstarted]:
+            player.episode.reset()
+            player.policy.end_episode()
+            playing.append(player)
+            unstarted -= 1
+        waiting = []
+        views = agent.look_at_each([player.episode.state for player in playing])
+        for player, outputs in zip(playing.copy(), views, strict=True):
+            policy, episode = player
+            turn, _ = policy.play_step(episode, exploration, outputs)
+            if has_ended := episode.over or episode.length >= protocol.max_steps:
+                playing.remove(player)
+                waiting.append(player)
+            yield episode, turn, has_ended
 
 
 def _max_frames(

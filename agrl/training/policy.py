@@ -60,17 +60,26 @@ class Policy:
         self._offset = 0
         self._is_random = self._is_unwatched = False
 
-    def play_step(self, episode: Episode, exploration: Exploration) -> tuple[Turn, Outcome]:
-        turn = self.next_turn(episode.state, episode.mask, exploration)
+    def play_step(
+        self, episode: Episode, exploration: Exploration, outputs: Outputs | None = None
+    ) -> tuple[Turn, Outcome]:
+        turn = self.next_turn(episode.state, episode.mask, exploration, outputs)
         outcome = episode.step(turn.primitive)
         if outcome.terminal:
             self.end_episode()
         return turn, outcome
 
-    def next_turn(self, state: NDArray[Any], mask: Mask | None, exploration: Exploration) -> Turn:
-        """Lines 13 to 15 of Algorithm 1. `mask` is (n_primitives,)."""
+    def next_turn(
+        self,
+        state: NDArray[Any],
+        mask: Mask | None,
+        exploration: Exploration,
+        outputs: Outputs | None = None,
+    ) -> Turn:
+        """Lines 13 to 15 of Algorithm 1. `mask` is (n_primitives,), and `outputs` the state's."""
         moves = self._agent.action_set.moves
-        outputs = self._agent.look(state)  # the network runs only if a head is read
+        if outputs is None:
+            outputs = self._agent.look(state)  # the network runs only if a head is read
         counts = self._tries.arrive(state) if self._repeat_penalty else None
         abandoned = None
         if self._move is not None:

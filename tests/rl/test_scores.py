@@ -84,3 +84,51 @@ def test_evaluations_that_only_time_out_count_as_failures(tmp_path):
 
     result = agrl.train(short_config(env, {"eval_every": 1}, steps=10, out=tmp_path))
     assert (result["success_rate"], result["mean_success_rate"]) == (1, 0.1)
+
+
+class Lottery(gym.Env):
+    """An episode lasts a random number of steps, each of which pays 1."""
+
+    observation_space, action_space = gym.spaces.Discrete(1), gym.spaces.Discrete(2)
+
+    def __init__(self, drawn):
+        self._drawn = drawn
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self._left = int(self.np_random.integers(1, 200))
+        self._drawn.append((id(self), self._left))
+        return 0, {}
+
+    def step(self, action):
+        self._left -= 1
+        return 0, 1.0, self._left == 0, False, {}
+
+
+@pytest.mark.parametrize(("episodes", "n_environments"), [(20, 8), (8, 8), (7, 1)])
+def test_every_episode_begun_side_by_side_is_scored(episodes, n_environments, tmp_path):
+    drawn = []
+
+    def lottery():
+        return Lottery(drawn)
+
+    overrides = {"steps": 5, "eval_batch": 8, "eval_max_steps": 150}
+    agrl.train(short_config(lottery, overrides, out=tmp_path, macros="none"))
+    drawn.clear()
+    result = agrl.evaluate(tmp_path, env=lottery, episodes=episodes)
+    environments, lengths = zip(*drawn, strict=True)
+    assert (len(lengths), len(set(environments))) == (episodes, n_environments)
+    assert len(set(lengths)) > episodes * 0.7
+    assert sorted(result["scores"]) == sorted(min(length, 150) for length in lengths)
+    assert result["capped_episodes"] == sum(length > 150 for length in lengths)
+    assert agrl.evaluate(tmp_path, env=lottery, episodes=episodes) == result
+
+
+def test_episodes_played_side_by_side_keep_counts_of_their_own(tmp_path):
+    """With no chance in the task or the policy, each is then the episode played alone."""
+    overrides = {"steps": 5, "eval_batch": 6, "eval_max_steps": 40}
+    agrl.train(short_config("hanoi", overrides, preset="sparse", out=tmp_path))
+    alone, together = (agrl.evaluate(tmp_path, episodes=episodes) for episodes in (1, 6))
+    steps = [move["steps"] for move in alone["moves"]]
+    assert sum(map(bool, steps)) > 1
+    assert [move["steps"] for move in together["moves"]] == [6 * each for each in steps]

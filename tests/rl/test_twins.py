@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import pytest
 import torch
 from rl.toys import advance, linear_torso, short_config, trainer_for
@@ -85,3 +86,14 @@ def test_a_large_linear_layer_has_torchs_values_and_gradients(learns_inputs):
     gradients = [torch.autograd.grad(each.square().mean(), leaves) for each in outputs]
     torch.testing.assert_close(*outputs, rtol=0, atol=1e-3)
     torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize("n_states", [2, 9])
+def test_states_looked_at_together_get_their_own_outputs(n_states):
+    with trainer_for(short_config("Qbert", macros=[(2, 2)])) as trainer:
+        agent = trainer.agent
+    shape = (n_states, *agent.encoder.state_shape)
+    states = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    for state, outputs in zip(states, agent.look_at_each(list(states)), strict=True):
+        for head in agent.network.specs:
+            torch.testing.assert_close(outputs[head], agent.look(state)[head], rtol=0, atol=1e-4)

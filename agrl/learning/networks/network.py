@@ -110,6 +110,16 @@ class ActingOutputs(Outputs):
         return torch.from_numpy(to_outputs(self._features[torso])[None])
 
 
+class OutputsRow(Outputs):
+    """For one state of a batch. The first row to read a head runs it for all."""
+
+    def __init__(self, batch: Outputs, row: int) -> None:
+        self._batch, self._rows = batch, slice(row, row + 1)
+
+    def __getitem__(self, head: str) -> Tensor:
+        return self._batch[head][self._rows]
+
+
 def get_weights(module: nn.Module) -> Weights:
     return {name: tensor.numpy(force=True) for name, tensor in module.state_dict().items()}
 
