@@ -1,12 +1,16 @@
 import io
 import json
 import sys
+from functools import cache
 from typing import NamedTuple
 
 import pytest
 
 import grammar
-from grammar.cli import main
+from grammar.cli import main, running
+
+# Parsing flags takes longer than most commands, and gives a frozen value.
+parse_once = cache(running._parse)
 
 
 class Result(NamedTuple):
@@ -34,10 +38,11 @@ class Result(NamedTuple):
 def run(tmp_path, monkeypatch, capsysbinary):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(running, "_parse", parse_once)
 
     def run_command(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        status = main([str(argument) for argument in arguments])
+        status = main(tuple(map(str, arguments)))
         out, errors = capsysbinary.readouterr()
         return Result(status, out, errors.decode())
 
@@ -57,7 +62,7 @@ def induce(run, tmp_path):
 
 @pytest.fixture
 def sequences(tmp_path, monkeypatch):
-    """One file's sequences by name. It skips the command's parser, which takes most of the time."""
+    """One file's sequences by name, as `grammar.read` gives them."""
     monkeypatch.chdir(tmp_path)
 
     def read_file(name, content, **flags):

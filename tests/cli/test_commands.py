@@ -355,12 +355,6 @@ def test_ctrl_c_during_the_imports_of_python_m_is_quiet(package, tmp_path):
     assert (result.returncode, result.stderr) == (130, b"")
 
 
-def test_the_library_imports_nothing_of_the_command_line():
-    check = "from grammar import *; import sys; print({*sys.modules} & set(sys.argv))"
-    command = [sys.executable, "-c", check, "rich", "tyro", "chardet", "pyarrow", "grammar.cli"]
-    assert subprocess.check_output(command, text=True) == "set()\n"
-
-
 def test_an_output_cannot_replace_the_file_that_is_printed_to(tmp_path):
     (log := tmp_path / "log").write_text("precious")
     with log.open("a") as stdout:

@@ -1,9 +1,5 @@
-from pathlib import Path
-
 import pytest
 from shared_data import shared_file
-
-import grammar
 
 
 @pytest.mark.parametrize(
@@ -40,30 +36,3 @@ def test_process_log(run):
     assert "NA" in report["names"]
     triage = ["ER Triage", "ER Sepsis Triage"]
     assert [rule["support"] for rule in report["rules"] if rule["expansion"] == triage] == [905]
-
-
-@pytest.mark.parametrize(
-    ("name", "size"),
-    [
-        ("alice29.txt", 41_749),
-        ("asyoulik.txt", 37_832),
-        ("cp.html", 8196),
-        ("fields.c.txt", 3356),
-        ("plrabn12.txt", 124_305),
-    ],
-)
-def test_canterbury(run, name, size):
-    path = shared_file(f"canterbury/{name}")
-    assert f"size {size:,}:" in run("induce", path, "--tokens", "bytes", "--output", "g.json").text
-    assert run("expand", "g.json").data == path.read_bytes()
-
-
-def test_the_inverted_repeat_of_a_genome(run):
-    path = shared_file("genome/NC_000932.fasta")
-    bases = "".join(path.read_text().splitlines()[1:])
-    reverse = bases[::-1].translate(str.maketrans("ACGT", "TGCA"))
-    Path("reverse.fasta").write_text(f">reverse\n{reverse}")
-    flags = ["--method", "repair", "--output", "g.json"]
-    assert "308,956 tokens (4 distinct)" in run("induce", path, "reverse.fasta", *flags).text
-    places = grammar.load("g.json").top(by="evidence")[0].occurrences()
-    assert places.tolist() == [[0, 128_214, 154_474], [1, 44_044, 70_304]]

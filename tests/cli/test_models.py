@@ -3,10 +3,8 @@
 import csv
 import json
 import random
-import tracemalloc
 from pathlib import Path
 
-import handmade
 import numpy as np
 import pytest
 from shared_data import shared_file
@@ -61,16 +59,6 @@ def test_the_summary_leads_with_a_routine_that_every_sequence_has(run, induce):
             ["#1", "500", "500", f"{routine.bits_saved:,.0f}", *map(repr, steps)]
         ]
         assert "No " not in text
-
-
-def test_a_huge_grammar_is_shown_without_being_spelt_out(run):
-    Path("g.json").write_text(json.dumps(handmade.doubling(28)))
-    tracemalloc.start()
-    try:
-        assert "too large to search here" in run("show", "g.json").text
-        assert tracemalloc.get_traced_memory()[1] < 100_000_000
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(
@@ -182,7 +170,9 @@ def test_a_mistyped_label_is_read_as_the_usual_one(run, usual, typed):
 
 
 def test_labels_that_may_be_versions_stay_apart(run):
-    assert not labelled(run, [("x", "1.1"), ("x", "1.10"), ("x", "1.000"), ("x", "1")]).errors
+    result = labelled(run, [("x", "1.1"), ("x", "1.10"), ("x", "1.000"), ("x", "1")])
+    assert "1.0 for 1, 1.0 for 1.000, 1.0 for 1.1, 1.0 for 1.10." in result.text
+    assert not result.errors
 
 
 @pytest.mark.parametrize(

@@ -22,10 +22,13 @@ def peak_memory(call):
         tracemalloc.stop()
 
 
-def test_show_spells_out_no_huge_sequence(run):
-    Path("g.json").write_text(json.dumps({**handmade.doubling(28), "starts": [[29], [29]]}))
+@pytest.mark.parametrize("starts", [[[29, 29]], [[29], [29]]], ids=["one", "two"])
+def test_show_spells_out_no_huge_sequence(run, starts):
+    Path("g.json").write_text(json.dumps({**handmade.doubling(28), "starts": starts}))
     assert peak_memory(lambda: run("show", "g.json").text) < 20_000_000
-    assert "536,870,912 tokens" in run("show", "g.json").text
+    text = run("show", "g.json").text
+    assert "536,870,912 tokens" in text
+    assert "too large to search here" in text
 
 
 def test_expand_streams(tmp_path, monkeypatch):

@@ -186,8 +186,9 @@ def test_importing_needs_numpy_alone():
     program = """
 import sys, numpy
 before = set(sys.modules)
-import grammar
-grammar.induce("abab")
+from grammar import *
+induce("abab")
+assert "grammar.cli" not in sys.modules
 print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
 """
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()

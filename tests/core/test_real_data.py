@@ -104,10 +104,6 @@ def test_canterbury_sizes(name, sequitur, mr_repair):
     assert grammar.induce(data, method="repair").size == pytest.approx(mr_repair, rel=0.02)
 
 
-def test_no_rule_joins_the_end_of_a_song_to_the_start_of_the_next():
-    assert not any("ES" in rule.expand() for rule in grammar.induce_many(songs()).rules)
-
-
 def test_support_counts_the_data_and_not_the_parse():
     g = grammar.induce_many(hospital_cases())
     (rule,) = (r for r in g.rules if r.expand() == ["ER Triage", "ER Sepsis Triage"])

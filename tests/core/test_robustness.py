@@ -86,7 +86,7 @@ def test_ctrl_c_is_heard_while_routines_are_found_and_loses_none(caller):
     g = grammar.induce(np.tile(noise(60), 50_000))
     with interrupt_inside(caller):
         g.routines()
-    assert g.routines()
+    assert [routine.count >= 49_999 for routine in g.routines()] == [True]
 
 
 def test_ctrl_c_is_heard_inside_a_parse_that_cannot_be_cut():

@@ -217,7 +217,7 @@ def test_they_depend_on_the_input_alone(tmp_path):
 def test_a_grammar_that_a_release_saved_has_those_of_its_input(name):
     g = grammar.load(Path(__file__).parents[1] / "storage" / name)
     sequences = [g.expand(index) for index in range(len(g.starts))]
-    assert g.routines() == grammar.induce_many(sequences).routines()
+    assert g.routines() == grammar.induce_many(sequences).routines() != []
 
 
 @pytest.mark.parametrize("sequences", [[], [""], ["a" * 99], ["ab" * 99], ["a", "b"] * 9])

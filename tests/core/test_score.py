@@ -1,3 +1,4 @@
+import copy
 import itertools
 import random
 
@@ -77,9 +78,20 @@ def test_a_prediction_reads_the_longest_context_and_no_more():
     assert g.predict(range(10**15)) == g.predict([-1])
 
 
-@pytest.mark.parametrize("prefix", ["open", 3, {"open"}, {"open": 1}, [["open"]], np.eye(2), None])
-def test_a_prefix_must_be_one_sequence_of_tokens(prefix):
-    with pytest.raises((TypeError, ValueError)):
+@pytest.mark.parametrize(
+    ("prefix", "cause"),
+    [
+        ("open", r"predict\(\[token\]\)"),
+        (3, "iterable, not int"),
+        ({"open"}, "no order"),
+        ({"open": 1}, "is a mapping"),
+        ([["open"]], "must be hashable"),
+        (np.eye(2), "2 dimensions"),
+        (None, "iterable, not NoneType"),
+    ],
+)
+def test_a_prefix_must_be_one_sequence_of_tokens(prefix, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
         grammar.induce(["open", "close"] * 5).predict(prefix)
 
 
@@ -246,10 +258,14 @@ def test_copies_of_a_strange_sequence_do_not_excuse_each_other(n_copies, strange
 
 
 def test_scoring_changes_nothing(sessions):
-    before = sessions.score(["<efg>"]).bits
-    sessions.score().token_bits[0][:] = 0
-    assert sessions.score().bits.min() > 0
-    assert sessions.score(["<efg>"]).bits == before
+    def both():
+        return [vars(sessions.score(["<efg>"])), vars(sessions.score())]
+
+    before = copy.deepcopy(both())
+    for scores in both():
+        for array in scores["bits"], scores["surprise"], scores["position"], *scores["token_bits"]:
+            array[:] = -1
+    np.testing.assert_equal(both(), before)
 
 
 @pytest.mark.parametrize("one_sequence", ["open", ["open", "close"], [1, 2]])

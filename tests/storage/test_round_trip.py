@@ -10,6 +10,7 @@ from pathlib import Path
 import handmade
 import numpy as np
 import pytest
+from core.strategies import METHODS
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,7 +89,7 @@ def test_empty_sequences_keep_their_places(again, sequences):
 
 @given(
     st.lists(st.text("abc", max_size=60), max_size=4),
-    st.sampled_from(["sequitur", "repair", "iggi"]),
+    st.sampled_from(METHODS),
     st.integers(1, 4),
     st.booleans(),
 )
