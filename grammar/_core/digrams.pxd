@@ -6,6 +6,25 @@
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
+# Every x86-64 processor has SSE2. The checked build goes without, which tests the other way.
+cdef extern from *:
+    """
+    #if defined(__GNUC__) && defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
+    #include <emmintrin.h>
+    #define GRAMMAR_HAS_SSE2 1
+    #define grammar_equal_bytes(word, byte) \\
+        _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_cvtsi64_si128(word), _mm_set1_epi8(byte)))
+    #define grammar_lowest_bit(bits) __builtin_ctzll(bits)
+    #else
+    #define GRAMMAR_HAS_SSE2 0
+    #define grammar_equal_bytes(word, byte) 0
+    #define grammar_lowest_bit(bits) 0
+    #endif
+    """
+    const bint HAS_SSE2 "GRAMMAR_HAS_SSE2"
+    uint64_t equal_bytes "grammar_equal_bytes"(uint64_t word, uint32_t byte) noexcept nogil
+    uint64_t lowest_bit "grammar_lowest_bit"(uint64_t bits) noexcept nogil
+
 cdef enum:
     BUCKET = 8  # bytes in a summary. The highest counts the entries that had to go further on
     PASSED_SHIFT = 56
@@ -37,7 +56,9 @@ cdef inline uint32_t after(const Table* table, uint32_t bucket) noexcept nogil:
 
 
 cdef inline uint64_t slots_like(const Table* table, uint32_t bucket, uint32_t tag) noexcept nogil:
-    """A set of slots, as the top bits of their bytes. Tag 0 gives the empty ones."""
+    """A set of slots, with a bit for each. Tag 0 gives the empty ones."""
+    if HAS_SSE2:
+        return equal_bytes(table.summaries[bucket], tag) & 0x7F
     cdef uint64_t differences = table.summaries[bucket] ^ (tag & 0xFF) * 0x0101010101010101ULL
     cdef uint64_t low = 0x7F7F7F7F7F7F7F7FULL
     # Adding `low` carries into a byte's top bit unless the rest of the byte is 0.
@@ -45,7 +66,10 @@ cdef inline uint64_t slots_like(const Table* table, uint32_t bucket, uint32_t ta
 
 
 cdef inline uint64_t first_of(uint64_t slots) noexcept nogil:
-    """The lowest slot's number: its bit, as a factor, shifts that byte of a table to the top."""
+    """The lowest slot's number."""
+    if HAS_SSE2:
+        return lowest_bit(slots)
+    # Its bit, as a factor, shifts that byte of a table to the top.
     return ((slots & ~(slots - 1)) >> 7) * 0x0001020304050607ULL >> 56
 
 

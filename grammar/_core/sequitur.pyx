@@ -135,6 +135,13 @@ cdef inline void index(State* s, int32_t node) noexcept nogil:
     s.nodes[node].tag = tag
 
 
+cdef inline void index_new(State* s, int32_t node, int32_t left, int32_t right) noexcept nogil:
+    """The same, for a digram that the index cannot have."""
+    if left < SEPARATOR and right < SEPARATOR:
+        s.nodes[node].tag = tag_of(left, right)
+        insert(&s.index, s.nodes[node].tag, node)
+
+
 cdef inline void unindex(State* s, int32_t node) noexcept nogil:
     if s.nodes[node].symbol != GUARD and s.nodes[node].tag:
         remove(&s.index, s.nodes[node].tag, node)
@@ -187,14 +194,14 @@ cdef inline bint is_used_once(State* s, int32_t symbol) noexcept nogil:
     return symbol < 0 and s.nodes[~symbol].tag == 1
 
 
-cdef int32_t make_rule(State* s, int32_t first) noexcept nogil:
-    """Put a rule in place of the digram at `first`, and return the rule's symbol."""
+cdef void make_rule(State* s, int32_t first) noexcept nogil:
+    """Put a rule in place of the digram at `first`, and at the end of the last sequence."""
     cdef int32_t second = s.nodes[first].next
     cdef int32_t before = s.nodes[first].prev, behind = s.nodes[second].next
     cdef int32_t left = s.nodes[first].symbol, right = s.nodes[second].symbol
     cdef int32_t preceding = s.nodes[before].symbol, following = s.nodes[behind].symbol
     cdef bint extends = is_used_once(s, left)
-    cdef int32_t guard, use, seam
+    cdef int32_t guard, use, seam, last
 
     unindex(s, first if extends else before)
     unindex(s, second)
@@ -219,9 +226,13 @@ cdef int32_t make_rule(State* s, int32_t first) noexcept nogil:
         link(s, second, guard)
         link(s, before, use)
         link(s, use, behind)
-        index(s, before)
-    index(s, use)
-    return ~guard
+        index_new(s, before, preceding, ~guard)
+    index_new(s, use, ~guard, following)
+    last = append(s, ~guard)
+    if s.nodes[last].symbol == preceding:
+        index(s, last)
+    else:
+        index_new(s, last, s.nodes[last].symbol, ~guard)
 
 
 cdef inline int32_t reduce(State* s, int32_t symbol) noexcept nogil:
@@ -255,7 +266,7 @@ cdef inline int32_t reduce(State* s, int32_t symbol) noexcept nogil:
             guard = s.nodes[match].prev
             if guard != s.nodes[s.nodes[match].next].next or guard == START:
                 # The rule is new, so no digram that holds it can be a repeat.
-                index(s, append(s, make_rule(s, match)))
+                make_rule(s, match)
                 return NOTHING
             if is_used_once(s, left):
                 dissolve_first(s, guard)
@@ -267,9 +278,7 @@ cdef inline int32_t reduce(State* s, int32_t symbol) noexcept nogil:
 cdef inline void settle(State* s, int32_t symbol) noexcept nogil:
     """Append a symbol that forms no repeat with the last one."""
     cdef int32_t last = append(s, symbol)
-    if s.nodes[last].symbol != SEPARATOR:
-        s.nodes[last].tag = tag_of(s.nodes[last].symbol, symbol)
-        insert(&s.index, s.nodes[last].tag, last)
+    index_new(s, last, s.nodes[last].symbol, symbol)
 
 
 cdef void feed(State* s, const int32_t* codes, Py_ssize_t n_codes) noexcept nogil:
