@@ -108,12 +108,16 @@ class Alphabet:
 
 def _number(
     chunk: str | NDArray[Any], numbering: coding.IntegerNumbering, codes: Int32s
-) -> Iterable[Hashable]:
+) -> Iterable[Any]:
     """Fill `codes` without a Python object for each token, and return the new tokens."""
     if isinstance(chunk, str):
-        points = np.frombuffer(chunk.encode("utf-32-le", "surrogatepass"), "<u4")
-        return map(chr, points[numbering.number(points.astype(np.int64), codes)].tolist())
-    values = chunk.astype(np.int64)  # a copy, which no other thread can change
+        if chunk.isascii():
+            points = np.frombuffer(chunk.encode(), np.uint8)
+        else:
+            points = np.frombuffer(chunk.encode("utf-32-le", "surrogatepass"), "<u4")
+        return map(chr, _number(points, numbering, codes))
+    # A copy, which no other thread can change.
+    values = chunk.astype(np.uint8 if chunk.itemsize == 1 else np.int64)
     return list(values[numbering.number(values, codes)].astype(chunk.dtype).tolist())
 
 

@@ -1,11 +1,13 @@
 from collections.abc import Callable, Hashable
 from typing import Any, final
 
+from numpy.typing import NDArray
+
 from .bodies import Int32s, Int64s
 
 @final
 class IntegerNumbering:
-    def number(self, values: Int64s, codes: Int32s) -> Int32s: ...
+    def number(self, values: NDArray[Any], codes: Int32s) -> Int32s: ...
 
 def renumber(codes: Int32s, new_codes: Int32s) -> None: ...
 def count_codes(codes: Int32s, n_kinds: int) -> Int64s: ...

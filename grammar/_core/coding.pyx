@@ -6,13 +6,17 @@ cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from .buffers cimport NONE, Vector, push
 from .intmap cimport IntMap, lookup
 
 cdef enum:
     N_SMALL = 256
+
+ctypedef fused Integer:
+    uint8_t
+    int64_t
 
 
 @cython.final
@@ -26,7 +30,7 @@ cdef class IntegerNumbering:
         for value in range(N_SMALL):
             self.small[value] = NONE
 
-    def number(self, const int64_t[::1] values, int32_t[::1] codes):
+    def number(self, const Integer[::1] values, int32_t[::1] codes):
         """Fill `codes`, and return the positions at which new ones first appear."""
         cdef IntMap known = self.known
         cdef Vector firsts = Vector()
@@ -37,7 +41,7 @@ cdef class IntegerNumbering:
             raise RuntimeError("the sequence changed its length while it was being read")
         with nogil:
             for i in range(values.shape[0]):
-                is_small = 0 <= values[i] < N_SMALL
+                is_small = 0 <= <int64_t>values[i] < N_SMALL
                 code = self.small[values[i]] if is_small else lookup(known, values[i])
                 if code == NONE:
                     code = known.size
