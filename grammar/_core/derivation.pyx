@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcpy
 
 from .buffers cimport NONE, Vector, pop, push, reserve, tick
 
@@ -10,6 +11,11 @@ from .bodies import MAX_TOKENS, Bodies
 
 cdef enum:
     RUN = 4096  # symbols copied between two checks for room and for Ctrl-C
+
+cdef struct Written:
+    int32_t symbol  # 0, which is a terminal, in an empty row
+    int32_t start
+    int32_t length
 
 
 def rewrite(bodies, keep=None):
@@ -156,20 +162,36 @@ def expand(bodies, const int32_t[::1] roots, Py_ssize_t length):
     cdef int32_t n_terminals = bodies.n_terminals
     result = np.empty(length, np.int32)
     cdef int32_t[::1] codes = result
-    cdef Vector pending = Vector()
+    # A rule that has been written is copied from there. A short call gets a small table for that,
+    # in which rules take each other's rows.
+    cdef int32_t mask = (1LL << int(min(bodies.n_rules, length)).bit_length()) - 1
+    cdef int32_t[:, ::1] memory = np.zeros((mask + 1, 3), np.int32)
+    cdef Written* table = <Written*>&memory[0, 0]
+    cdef Written known
+    cdef Vector pending = Vector()  # symbols; a rule's start and its ~symbol lie under its body
     cdef Py_ssize_t root, i, n_written = 0, work = 0
-    cdef int32_t symbol, rule
+    cdef int32_t symbol, rule, start
     with nogil:
         for root in range(roots.shape[0]):
             push(pending, roots[root])
             while pending.size:
                 symbol = pop(pending)
-                rule = symbol - n_terminals
-                if rule < 0:
+                if symbol < 0:
+                    start = pop(pending)
+                    table[~symbol & mask] = Written(~symbol, start, n_written - start)
+                elif symbol < n_terminals:
                     codes[n_written] = symbol
                     n_written += 1
                     tick(&work, 1)
+                elif table[symbol & mask].symbol == symbol:
+                    known = table[symbol & mask]
+                    memcpy(&codes[n_written], &codes[known.start], known.length * sizeof(int32_t))
+                    n_written += known.length
+                    tick(&work, known.length)
                 else:
+                    rule = symbol - n_terminals
+                    push(pending, n_written)
+                    push(pending, ~symbol)
                     for i in range(offsets[rule + 1] - 1, offsets[rule] - 1, -1):
                         push(pending, symbols[i])
     return result

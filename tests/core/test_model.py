@@ -173,3 +173,16 @@ def test_thousands_of_rules_deep():
     assert deepest.expand().tolist() == list(range(depth + 1))
     assert g.rules[0].support == g.rules[0].count == len(g.rules[0].occurrences()) == depth + 1
     assert g.encode(sequences[-1]) == [deepest]
+
+
+@pytest.mark.parametrize("method", ["sequitur", "repair"])
+def test_a_few_ids_of_a_large_grammar_are_spelt_as_each_is_alone(method):
+    """Their expansion remembers fewer rules than the grammar has."""
+    rng = np.random.default_rng(0)
+    g = grammar.induce(rng.integers(0, 2, 20_000).tolist(), method=method)
+    spelt = [[token] for token in dict.fromkeys(g.expand())]
+    for rule in g.rules:
+        parts = (spelt[2 + s.id] if isinstance(s, grammar.Rule) else [s] for s in rule.body)
+        spelt.append([token for part in parts for token in part])
+    for ids in rng.integers(0, len(spelt), (200, 3)).tolist():
+        assert g.tokenizer().decode(ids * 2) == [t for id in ids * 2 for t in spelt[id]]
