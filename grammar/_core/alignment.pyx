@@ -47,7 +47,7 @@ cdef class Aligner:
     A step that another token replaces is one slip here, and that token keeps its cost.
     """
 
-    cdef const int32_t[::1] own
+    cdef const int32_t[::1] after, own
     cdef uint8_t[::1] memory
     cdef Role* roles
     cdef int32_t match, slip, highest_after
@@ -61,12 +61,16 @@ cdef class Aligner:
 
     def __cinit__(self, const int32_t[::1] after, own, int32_t match, int32_t slip):
         cdef Py_ssize_t code
-        self.own, self.match, self.slip = own, match, slip
+        self.after, self.own, self.match, self.slip = after, own, match, slip
         self.highest_after = np.max(after)
         self.memory = np.empty(after.shape[0] * sizeof(Role), np.uint8)
         self.roles = <Role*>&self.memory[0]
         for code in range(after.shape[0]):
             self.roles[code] = no_step(after[code])
+
+    def copy(self):
+        """For another thread, since `align` changes the aligner meanwhile."""
+        return Aligner(self.after, self.own, self.match, self.slip)
 
     def align(self, const int32_t[::1] codes, const int32_t[::1] steps, int32_t entry):
         """The starts and stops of the occurrences that save most if each costs `entry`, and what

@@ -55,6 +55,17 @@ cdef class Predictor:
         self.contexts[ROOT].shorter = NONE
         self.follower_memory, self.numbers = Vector(), IntMap()
 
+    def copy(self):
+        """One with counts of its own, for `held_out_costs`. Neither may learn any more."""
+        cdef Predictor other = Predictor(self.automaton, 0, self.base)
+        cdef Py_ssize_t n = self.follower_memory.size
+        other.start, other.numbers = self.start, self.numbers
+        other.context_memory[:] = self.context_memory
+        other.follower_memory = Vector(n + 1)
+        other.follower_memory.array[:n] = self.follower_memory.array[:n]
+        other.followers = <Follower*>&other.follower_memory.items[0]
+        return other
+
     def learn(self, const int32_t[::1] codes):
         """Count the tokens of sequences laid end to end, and return where each was counted."""
         result = np.empty(codes.shape[0], np.int32)

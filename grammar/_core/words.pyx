@@ -54,32 +54,33 @@ cdef inline bint is_in_run(const int32_t* code) noexcept nogil:
 
 def frequent_words(
     const int32_t[::1] codes,
+    positions,
     const double[::1] after,
     const double[::1] own,
+    int64_t n_tokens,
     int min_count,
     int min_length,
     int max_length,
 ):
     """The words with evidence against chance: the bits of a Poisson tail, less the word's own.
 
-    Such a word is made longer only while chance would still make it once. Returns the tokens'
-    positions, a row of (first, count, length) for each word, and its evidence. The word begins at
-    `positions[first:first + count]`.
+    Such a word is made longer only while chance would still make it once. `positions` are all the
+    places of the tokens that may begin one, and are reordered. Returns a row of (first, count,
+    length) for each word, and its evidence. The word begins at `positions[first:first + count]`.
     """
     cdef Trie trie = Trie()
     cdef int32_t wall = codes[0]
-    positions = np.flatnonzero(np.not_equal(codes, wall)).astype(np.int32)
     trie.codes, trie.after, trie.own, trie.wall = codes, after, own, wall
     trie.min_count, trie.min_length, trie.max_length = min_count, min_length, max_length
     trie.positions = positions
     trie.nexts, trie.spare = np.empty((2, len(positions)), np.int32)
     trie.tallies = np.zeros(wall + 1, np.int32)
     trie.branches, trie.rows, trie.evidence = Vector(), Vector(), Vector()
-    trie.place_bits = log2(max(len(positions), 1))
+    trie.place_bits = log2(max(n_tokens, 1))
     if len(positions):
         with nogil:
             trie.branch(0, trie.positions.shape[0], 0, wall, 0)
-    return positions, trie.rows.to_array().reshape(-1, 3), trie.evidence.to_array()
+    return trie.rows.to_array().reshape(-1, 3), trie.evidence.to_array()
 
 
 @cython.final

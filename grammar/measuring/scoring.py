@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, each_code
 from grammar._core.prediction import Predictor
 from grammar.measuring.calibration import Calibration, Oddness
+from grammar.plumbing import threads
 
 # Tokens in a context. This bounds the work for each token.
 MAX_CONTEXT = 32
@@ -28,6 +30,7 @@ _N_BLOCKS = 20
 _ENOUGH_SEQUENCES = 100
 _N_WINDOWS = 200
 _MIN_WINDOW = 64
+_MAX_HOLDING_OUT = 4  # threads; each needs a copy of the counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ class Scorer:
         def held_out(offsets: Int32s) -> _Predicted:
             parts, codes = known._replace(offsets=offsets), each_code(known.n_terminals)
             support = search.count_support(Automaton(codes), parts)[0]
-            costs = self._predictor.held_out_costs(learned, offsets)
+            costs = _held_out_costs(self._predictor, learned, offsets)
             return _Predicted(known, costs, np.maximum(support - 1, 0), parts.n_starts - 1)
 
         self._own = self._normal = held_out(known.offsets)
@@ -88,7 +91,7 @@ class Scorer:
         new, normal = _with_ends(sequences, self._end), self._normal
         support = np.pad(normal.support + 1, (0, new.n_terminals - len(normal.support)))
         predicted = _Predicted(
-            new, self._predictor.costs(new.symbols), support, normal.n_learned + 1
+            new, _costs(self._predictor, new.symbols), support, normal.n_learned + 1
         )
         return self._scores(predicted, predicted)
 
@@ -160,6 +163,39 @@ class _Alarm:
             sequences._replace(offsets=windows), costs, rarities, is_strange, self._noise_cost
         )
         return Oddness(sharp, spread, np.diff(windows)), position
+
+
+def _costs(predictor: Predictor, codes: Int32s) -> Floats:
+    """What `predictor.costs` gives. Each piece first reads the longest context before it."""
+    costs = np.empty(len(codes))
+
+    def fill(piece: slice) -> None:
+        first = max(piece.start - MAX_CONTEXT, 0)
+        costs[piece] = predictor.costs(codes[first : piece.stop])[piece.start - first :]
+
+    ends = pairwise([0, *threads.even_cuts(len(codes)), len(codes)])
+    threads.map_in_threads(fill, [slice(*pair) for pair in ends])
+    return costs
+
+
+def _held_out_costs(predictor: Predictor, learned: Int32s, offsets: Int32s) -> Floats:
+    """What `predictor.held_out_costs` gives, for some sequences at a time."""
+    cuts = np.searchsorted(offsets, threads.even_cuts(len(learned))).tolist()
+    pieces = [offsets[i : j + 1] for i, j in pairwise(sorted({0, *cuts, len(offsets) - 1}))]
+    costs, idle = np.empty(len(learned)), SimpleQueue[Predictor]()
+
+    def fill(part: Int32s) -> None:
+        own, tokens = idle.get(), slice(part[0], part[-1])
+        try:
+            costs[tokens] = own.held_out_costs(learned[tokens], part - part[0])
+        finally:
+            idle.put(own)
+
+    with threads.limited_to(min(len(pieces), _MAX_HOLDING_OUT)):
+        for each in predictor, *(predictor.copy() for _ in range(threads.count() - 1)):
+            idle.put(each)
+        threads.map_in_threads(fill, pieces)
+    return costs
 
 
 def _cut(offsets: Int32s, length: int) -> Int32s:

@@ -4,6 +4,7 @@ Where an input is cut depends on the input alone, so no result depends on the nu
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -29,15 +30,15 @@ def limited_to(n_threads: int) -> Iterator[None]:
         _limits.reset(token)
 
 
-def even_cuts(n_tokens: int) -> list[int]:
+def even_cuts(n_tokens: int, max_pieces: int = sys.maxsize) -> list[int]:
     """Where to cut an input into equal pieces. Their number is a power of two, to share evenly."""
-    n_pieces = 1 << (max(n_tokens - 1, 0) // MAX_PIECE).bit_length()
+    n_pieces = min(1 << (max(n_tokens - 1, 0) // MAX_PIECE).bit_length(), max_pieces)
     return [n_tokens * piece // n_pieces for piece in range(1, n_pieces)]
 
 
 def map_in_threads(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """`function` must change nothing that it shares. No pool is kept, so a fork inherits none."""
-    if len(pieces) < 2 or (n_threads := _n_threads()) < 2:
+    if len(pieces) < 2 or (n_threads := count()) < 2:
         return list(map(function, pieces))
     pool = ThreadPoolExecutor(n_threads, "grammar")
     try:
@@ -54,7 +55,8 @@ def map_in_threads(function: Callable[[Piece], Result], pieces: Sequence[Piece])
     return finished
 
 
-def _n_threads() -> int:
+def count() -> int:
+    """The most threads that a call may use now."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # OpenMP takes a count for each level of nesting, and passes over a value that is none.
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()

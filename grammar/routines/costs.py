@@ -1,5 +1,6 @@
 """What a routine saves, against tokens that are drawn independently and then held for a while."""
 
+from itertools import pairwise
 from math import log2
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from grammar._core.alignment import Aligner
 from grammar._core.bodies import Floats, Int32s, Int64s
 from grammar._core.words import count_tokens
+from grammar.plumbing import threads
 
 Steps = tuple[int, ...]
 
@@ -59,9 +61,9 @@ class Background:
 
     def __init__(self, codes: Int32s) -> None:
         followed, last = count_tokens(codes)
-        counts = np.append((followed + last)[:-1], 0)
-        self.n_tokens = int(counts.sum())
-        weights = _weights(counts, followed)
+        self.counts: Int64s = np.append((followed + last)[:-1], 0)
+        self.n_tokens = int(self.counts.sum())
+        weights = _weights(self.counts, followed)
         self.after: Floats = np.log2(np.maximum(weights.sum() - weights, _LEAST_WEIGHT))
         self.own: Floats = -np.log2(weights)
         after, own = np.rint(_UNITS_A_BIT * np.array([self.after, self.own])).astype(np.int32)
@@ -82,7 +84,7 @@ class Background:
         self, aligner: Aligner, steps: Steps, codes: Int32s, n_guessed: float, scale: float
     ) -> Fit:
         array = np.array(steps, np.int32)
-        starts, stops, saved = aligner.align(codes, array, self._entry(n_guessed))
+        starts, stops, saved = _aligned(aligner, codes, array, self._entry(n_guessed))
         count, n_covered = scale * len(starts), scale * int((stops - starts).sum())
         # It costs the steps, their number and the count, and to say which items are occurrences,
         # in a row of those and the other tokens.
@@ -106,6 +108,24 @@ class Background:
     def _entry(self, n_occurrences: float) -> int:
         """What it costs to say where an occurrence is."""
         return _units(max(log2(self.n_tokens / max(n_occurrences, 1)), 1))
+
+
+def _aligned(
+    aligner: Aligner, codes: Int32s, steps: Int32s, entry: int
+) -> tuple[Int32s, Int32s, int]:
+    """What `aligner.align` gives. No occurrence crosses a wall, so long input is cut at some."""
+    stretches = pairwise([*threads.even_cuts(len(codes)), len(codes) - 1])
+    found = (start + int(np.argmax(codes[start:stop] == codes[0])) for start, stop in stretches)
+    if not (walls := [place for place in found if codes[place] == codes[0]]):
+        return aligner.align(codes, steps, entry)
+
+    def between(ends: tuple[int, int]) -> tuple[Int32s, Int32s, int]:
+        starts, stops, saved = aligner.copy().align(codes[ends[0] : ends[1] + 1], steps, entry)
+        return starts + ends[0], stops + ends[0], saved
+
+    pieces = list(pairwise([0, *walls, len(codes) - 1]))
+    starts, stops, saved = zip(*threads.map_in_threads(between, pieces), strict=True)
+    return np.concatenate(starts), np.concatenate(stops), sum(saved)
 
 
 def _weights(counts: Int64s, followed: Int64s) -> Floats:

@@ -1,12 +1,14 @@
 """The exact words from which routines grow."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from grammar._core.bodies import Flags, Int32s
+from grammar._core.bodies import Flags, Int32s, joined
 from grammar._core.words import frequent_words
+from grammar.plumbing import threads
 from grammar.routines.costs import MIN_COUNT, MIN_STEPS, Background, Fit, Steps
 from grammar.routines.refining import grown
 
@@ -15,6 +17,7 @@ _MAX_SEEDS = 2_000
 # So many of a word's places show how much of it routines have claimed, and this share must be left.
 _N_PROBES = 16
 _MIN_SHARE_LEFT = 0.25
+_MAX_PIECES = 32  # each reads all the codes, to find its own
 
 
 class Seed(NamedTuple):
@@ -28,9 +31,7 @@ class Seeds:
 
     def __init__(self, codes: Int32s, background: Background) -> None:
         self._codes, self.n_tokens = codes, background.n_tokens
-        self._places, rows, bits = frequent_words(
-            codes, background.after, background.own, MIN_COUNT, MIN_STEPS, _MAX_LENGTH
-        )
+        self._places, rows, bits = _frequent_words(codes, background)
         best = np.argsort(-bits, kind="stable")[:_MAX_SEEDS]
         self._rows, self._bits = rows[best], bits[best]
         firsts, counts, _ = self._rows.T[:, :, None]
@@ -57,6 +58,24 @@ class Seeds:
     def _is_left(self, starts: Int32s, lengths: Int32s | int) -> Flags:
         codes, wall = self._codes, self._codes[0]
         return np.asarray((codes[starts] != wall) & (codes[starts + lengths - 1] != wall))
+
+
+def _frequent_words(codes: Int32s, background: Background) -> tuple[Int32s, Int32s, Int32s]:
+    """The positions, rows and evidence of all words. A piece has those of some first tokens."""
+
+    def beginning_with(tokens: tuple[int, int]) -> tuple[Int32s, Int32s, Int32s]:
+        places = np.flatnonzero((codes >= tokens[0]) & (codes < tokens[1])).astype(np.int32)
+        costs = background.after, background.own, background.n_tokens
+        rows, bits = frequent_words(codes, places, *costs, MIN_COUNT, MIN_STEPS, _MAX_LENGTH)
+        rows[:, 0] += int(background.counts[: tokens[0]].sum())
+        return places, rows, bits
+
+    middles = np.cumsum(background.counts) - background.counts / 2
+    cuts = np.searchsorted(middles, threads.even_cuts(background.n_tokens, _MAX_PIECES))
+    pieces = list(pairwise(sorted({0, *cuts.tolist(), int(codes[0])})))
+    places, rows, bits = zip(*threads.map_in_threads(beginning_with, pieces), strict=True)
+    # The kernel lists later tokens first.
+    return joined([*places]), np.concatenate(rows[::-1]), np.concatenate(bits[::-1])
 
 
 class Explored:

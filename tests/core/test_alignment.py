@@ -80,7 +80,8 @@ def test_the_slips_are_the_fewest_that_make_the_occurrence(steps, tokens):
 def test_frequent_words_are_the_oracles(texts, seed):
     codes = walled(texts)
     after, own = np.random.default_rng(seed).uniform(0, 2, (2, WALL + 1))
-    places, rows, evidence = words.frequent_words(array(codes), after, own, 2, 3, 6)
+    places = array([i for i, code in enumerate(codes) if code != WALL])
+    rows, evidence = words.frequent_words(array(codes), places, after, own, len(places), 2, 3, 6)
     expected = oracles.frequent_words(codes, after, own, 2, 3, 6)
     assert len(rows) == len(expected)
     for (first, count, length), bits in zip(rows.tolist(), evidence.tolist(), strict=True):

@@ -18,6 +18,7 @@ from core.strategies import METHODS
 import grammar
 from grammar._core import derivation
 from grammar.model import view_of
+from grammar.plumbing import threads
 
 
 def noise(length, seed=0):
@@ -29,7 +30,7 @@ def interrupt_inside(caller):
     """Expect Ctrl-C to get through while the function named `caller` is in a compiled call.
 
     Python by itself hears one signal as such a call returns. A second one at the same place shows
-    that the kernel listens.
+    that the kernel listens. `test_threads.py` has the case where other threads do the work.
     """
     last_place = None
 
@@ -44,7 +45,7 @@ def interrupt_inside(caller):
     previous = signal.signal(signal.SIGVTALRM, handler)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
     try:
-        with pytest.raises(KeyboardInterrupt):
+        with threads.limited_to(1), pytest.raises(KeyboardInterrupt):
             yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -71,7 +72,7 @@ def test_ctrl_c_is_heard_inside_the_kernels(caller, options):
     ("caller", "call"),
     [
         ("evidence", lambda g: g.top(by="evidence")),
-        ("held_out", lambda g: g.score()),
+        ("fill", lambda g: g.score()),
         ("_oddness", lambda g: g.score()),
     ],
 )
@@ -81,7 +82,7 @@ def test_ctrl_c_is_heard_while_measuring(caller, call):
         call(g)
 
 
-@pytest.mark.parametrize("caller", ["__init__", "_fit"])
+@pytest.mark.parametrize("caller", ["beginning_with", "_aligned"])
 def test_ctrl_c_is_heard_while_routines_are_found_and_loses_none(caller):
     g = grammar.induce(np.tile(noise(60), 50_000))
     with interrupt_inside(caller):

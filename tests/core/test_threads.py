@@ -37,7 +37,9 @@ def phrases(length, seed=0):
 
 
 def scores(result):
-    return np.concatenate([result.bits, result.surprise, result.position, *result.token_bits])
+    return np.concatenate(
+        [result.bits, result.surprise, result.position, *result.token_bits]
+    ).tolist()
 
 
 def routines(g):
@@ -47,6 +49,9 @@ def routines(g):
 CALLS = {
     "encode": lambda g, rows: g.tokenizer().encode(rows.ravel()).tolist(),
     "encode_many": lambda g, rows: [ids.tolist() for ids in g.tokenizer().encode_many(rows)],
+    "score": lambda g, rows: scores(g.score(rows[:, ::-1])) + scores(g.score(rows)),
+    "held out": lambda g, rows: scores(g.score()),
+    "routines": lambda g, rows: routines(g),
     "mdl": lambda g, rows: grammar.induce_many(rows, mdl=True),
     "smallest": lambda g, rows: grammar.induce(rows.ravel(), method="smallest"),
 }
