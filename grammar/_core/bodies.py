@@ -39,6 +39,11 @@ class Bodies(NamedTuple):
         """How often each terminal and each rule stands in a body."""
         return count_codes(self.symbols, self.n_terminals + self.n_rules)
 
+    def rules_alone(self) -> "Bodies":
+        """The same rules, and no sequence."""
+        offsets = self.offsets[: self.n_rules + 1]
+        return self._replace(symbols=self.symbols[: offsets[-1]], offsets=offsets)
+
     def chosen(self, indices: Int64s, max_length: int | Int64s = MAX_TOKENS) -> "Bodies":
         """Some sequences of a grammar without rules, each cut to `max_length` tokens."""
         firsts = self.offsets[indices]

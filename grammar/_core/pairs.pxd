@@ -37,6 +37,8 @@ cdef class Text:
     cdef Py_ssize_t work
 
     cdef int _lay_out(self, bodies) except -1
+    cdef object _pairs_by_sort(self, bodies, int32_t[::1] firsts)
+    cdef object _pairs_by_table(self, bodies, int32_t[::1] firsts)
     cdef int _add_pairs(self, Vector found, int32_t symbol, bint is_left) except -1 nogil
     cdef int _name_pairs(
         self,

@@ -19,6 +19,7 @@ from .derivation import body_lengths
 
 cdef enum:
     LOOK_AHEAD = 16  # places whose cells are fetched before they are needed
+    MAX_TABLE = 1 << 17  # entries in a table of all pairs, which must fit the cache
 
 
 def replace_pairs(
@@ -40,7 +41,7 @@ def replace_pairs(
             if pair == NONE or text.n_shared + 1 - n_absorbed(text, &text.pairs[pair]) > max_rules:
                 break
             text.replace(pair)
-    return text.to_bodies(bodies)
+    return text.to_bodies(bodies) if text.rules.size else bodies
 
 
 cdef class Priority:
@@ -71,41 +72,41 @@ cdef class Text:
         self.spans.items[:] = 1
         self.lengths.array[:self.n_terminals] = 1
         if bodies.n_rules:
-            self.lengths.array[self.n_terminals:] = body_lengths(bodies)[:bodies.n_rules]
+            self.lengths.array[self.n_terminals:] = body_lengths(bodies.rules_alone())
         self.max_length = max_length
         self.uses.array[:] = bodies.uses()
         self.n_shared = np.count_nonzero(self.uses.array[self.n_terminals:] > 1)
         self._lay_out(bodies)
 
     cdef int _lay_out(self, bodies) except -1:
-        """Sort what follows each symbol by that symbol, to find the pairs. Then write the cells."""
+        """Find the first pairs, and then write the cells."""
         cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+        cdef Py_ssize_t width = self.uses.size, body, i, work = 0
+        cdef bint is_table = width * width <= min(self.n_written, MAX_TABLE)
+        # Per symbol: where in `found` its row is, or else the pair that it next begins.
+        cdef int32_t[::1] firsts = np.empty(width, np.int32)
+        cdef const int32_t[::1] found
+        if is_table:
+            found = self._pairs_by_table(bodies, firsts)
+        else:
+            found = self._pairs_by_sort(bodies, firsts)
         self.cell_memory = np.empty(2 * (self.n_written + 1), np.int32)
         cdef int32_t[::1] memory = self.cell_memory
-        cdef int32_t[::1] firsts = np.cumsum(self.uses.array, dtype=np.int32) - self.uses.array
-        cdef int32_t[::1] stops = np.array(firsts)
-        cdef int32_t[::1] others = self.before.items  # which is not yet in use
-        cdef Py_ssize_t body, i, work = 0
-        cdef int32_t symbol, pair, cell = 1
+        cdef int32_t pair, cell = 1
         cdef Cell* cells = <Cell*>&memory[0]
-        cdef Pair* pairs
-        cdef int32_t* places
+        cdef Pair* pairs = self.pairs
+        cdef int32_t* places = &self.places.items[0]
         self.cells = cells
         with nogil:
-            for body in range(self.n_bodies):
-                for i in range(offsets[body], offsets[body + 1] - 1):
-                    others[stops[symbols[i]]] = symbols[i + 1]
-                    stops[symbols[i]] += 1
-                    tick(&work, 1)
-            for symbol in range(self.uses.size):
-                self._name_pairs(others, firsts[symbol], stops[symbol], 1, symbol, True)
-            pairs, places = self.pairs, &self.places.items[0]
             cells[0] = Cell(NONE, NONE)
             for body in range(self.n_bodies):
-                pair = NONE
                 for i in range(offsets[body], offsets[body + 1]):
-                    if i > offsets[body]:
-                        pair = others[firsts[symbols[i - 1]]]
+                    if i == offsets[body]:
+                        pair = NONE
+                    elif is_table:
+                        pair = found[firsts[symbols[i - 1]] + symbols[i]]
+                    else:
+                        pair = found[firsts[symbols[i - 1]]]
                         firsts[symbols[i - 1]] += 1
                     cells[cell].symbol = symbols[i]
                     place(cells, pairs, places, pair, cell)
@@ -115,6 +116,51 @@ cdef class Text:
                 cell += 1
             self._discount_overlaps(0)
         return 0
+
+    cdef object _pairs_by_sort(self, bodies, int32_t[::1] firsts):
+        """The pair at each place, or NONE, in the order of a stable sort by left symbol."""
+        cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+        np.subtract(np.cumsum(self.uses.array), self.uses.array, out=firsts.base)
+        cdef int32_t[::1] stops = np.array(firsts)
+        cdef int32_t[::1] others = self.before.items  # which is not yet in use
+        cdef Py_ssize_t body, i, work = 0
+        cdef int32_t symbol
+        with nogil:
+            for body in range(self.n_bodies):
+                for i in range(offsets[body], offsets[body + 1] - 1):
+                    others[stops[symbols[i]]] = symbols[i + 1]
+                    stops[symbols[i]] += 1
+                    tick(&work, 1)
+            for symbol in range(self.uses.size):
+                self._name_pairs(others, firsts[symbol], stops[symbol], 1, symbol, True)
+        return self.before.array
+
+    cdef object _pairs_by_table(self, bodies, int32_t[::1] firsts):
+        """The pair of any two symbols, or NONE. The pairs get the numbers that sorting gives."""
+        cdef const int32_t[::1] symbols = bodies.symbols, offsets = bodies.offsets
+        cdef Py_ssize_t width = self.uses.size, body, i, work = 0
+        firsts.base[:] = width * np.arange(width)
+        result = np.zeros(width * width, np.int32)
+        cdef int32_t[::1] table = result
+        cdef Vector met = Vector()
+        cdef int32_t key, count, left, right
+        cdef int64_t room
+        with nogil:
+            for body in range(self.n_bodies):
+                for i in range(offsets[body], offsets[body + 1] - 1):
+                    key = symbols[i] * width + symbols[i + 1]
+                    if not table[key]:
+                        push(met, key)
+                    table[key] += 1
+                    tick(&work, 1)
+        keys = met.to_array()
+        for key in keys[np.argsort(keys // width, kind="stable")].tolist():
+            count, table[key], left, right = table[key], NONE, key // width, key % width
+            room = self.max_length - self.lengths.items[left]
+            if count > 1 and self.lengths.items[right] <= room:
+                table[key] = self.n_pairs
+                self._new_pair(left, right, count)
+        return result
 
     cdef int _add_pairs(self, Vector found, int32_t symbol, bint is_left) except -1 nogil:
         """Record the repeats among `found`, pairs of `symbol` and another, and empty it."""

@@ -39,7 +39,7 @@ def reparse(bodies: Bodies, sequences: Bodies, costs: Floats) -> Bodies:
 
     `costs` has an entry for each terminal, then one for each rule.
     """
-    rules = expand_rules(bodies, derivation.body_lengths(bodies))
+    rules = expand_rules(bodies, derivation.body_lengths(bodies.rules_alone()))
     lexicon = Lexicon(Automaton(rules), costs, _MAX_CANDIDATES)
     rule_symbols, rule_offsets = lexicon.cheapest_parse(rules, are_the_rules=True)
     symbols, offsets = cheapest_parse(lexicon, sequences)
