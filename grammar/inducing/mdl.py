@@ -19,6 +19,7 @@ _MIN_HURRIED_PROGRESS = 7e-3
 _RARITY_BITS = 20
 _FEW_RULES = 100  # a result this small is read rule by rule, so it is finished with care
 _BATCHES = 8  # rules are ranked again after inlining one in this many
+_HURRIED_BATCHES = 3
 
 
 def minimise(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
@@ -39,7 +40,7 @@ def minimise(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
 def _thorough_search(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     best, previous = bodies, np.inf
     for _ in range(_MAX_ROUNDS):
-        bodies = _rebuild(_parse(bodies, sequences, 0), limits)
+        bodies = _rebuild(_parse(bodies, sequences, 0), limits, _BATCHES)
         if (current := bits(bodies)) < previous:
             best = bodies
         if current >= previous * (1 - _MIN_PROGRESS):
@@ -50,7 +51,7 @@ def _thorough_search(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodie
 
 def _hurried_search(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     """Rebuild once. After that, parsing again brings nearly all the gain."""
-    bodies = _rebuild(_parse(bodies, sequences, _RARITY_BITS), limits)
+    bodies = _rebuild(_parse(bodies, sequences, _RARITY_BITS), limits, _HURRIED_BATCHES)
     if not bodies.n_rules:
         return bodies
     previous = bits(bodies)
@@ -59,7 +60,7 @@ def _hurried_search(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies
         if (current := bits(bodies)) >= previous * (1 - _MIN_HURRIED_PROGRESS):
             break
         bodies, previous = _add_paying(bodies, limits), current
-    return _add_paying(_drop_noise(bodies), limits)
+    return _add_paying(_drop_noise(bodies, _HURRIED_BATCHES), limits)
 
 
 def _parse(bodies: Bodies, sequences: Bodies, rarity_bits: float) -> Bodies:
@@ -68,9 +69,9 @@ def _parse(bodies: Bodies, sequences: Bodies, rarity_bits: float) -> Bodies:
     return derivation.rewrite(reparse(bodies, sequences, costs))
 
 
-def _rebuild(bodies: Bodies, limits: Limits) -> Bodies:
+def _rebuild(bodies: Bodies, limits: Limits, n_batches: int) -> Bodies:
     # A long repeat is reached through pairs that do not pay, so first take them all.
-    return _add_paying(_drop_noise(_keep_paying(merge_pairs(bodies, limits))), limits)
+    return _add_paying(_drop_noise(_keep_paying(merge_pairs(bodies, limits)), n_batches), limits)
 
 
 def _add_paying(bodies: Bodies, limits: Limits) -> Bodies:
@@ -92,7 +93,7 @@ def _keep_paying(bodies: Bodies, max_rules: int = MAX_TOKENS) -> Bodies:
             return keep_flagged(bodies, ledger.kept)
 
 
-def _drop_noise(bodies: Bodies) -> Bodies:
+def _drop_noise(bodies: Bodies, n_batches: int) -> Bodies:
     """Inline every rule, least saving a use first, and return to the lowest point.
 
     Rules that model noise prop each other up: each saves bits as long as the others are there.
@@ -101,7 +102,7 @@ def _drop_noise(bodies: Bodies) -> Bodies:
     order, growth = [np.empty(0, np.int64)], [np.zeros(1)]
     while len(rules := np.flatnonzero(ledger.kept)):
         per_use = ledger.savings(rules) / ledger.uses[bodies.n_terminals + rules]
-        order.append(rules[lowest(per_use, 1 + len(rules) // _BATCHES)])
+        order.append(rules[lowest(per_use, 1 + len(rules) // n_batches)])
         growth.append(ledger.inline(order[-1], np.inf))
     keep = np.ones(bodies.n_rules, np.bool_)
     keep[np.concatenate(order)[: np.argmin(np.cumsum(np.concatenate(growth)))]] = False

@@ -7,6 +7,7 @@ from grammar._core.bodies import MAX_TOKENS, Bodies, Flags, Floats, Int64s
 from grammar._core.pairs import replace_pairs
 from grammar._core.priorities import MostFrequent
 from grammar.inducing.limits import Limits
+from grammar.parsing.expansion import expand_starts
 from grammar.parsing.parser import reparse
 
 _BATCHES = 4  # rules are ranked again after inlining one in this many
@@ -41,7 +42,11 @@ def keep_repeated(bodies: Bodies, k: int) -> Bodies:
 
 def keep_flagged(bodies: Bodies, keep: Flags) -> Bodies:
     """Inline the other rules. `bodies` must be in the order that `rewrite` gives."""
-    return bodies if keep.all() else derivation.rewrite(bodies, keep)
+    if keep.all():
+        return bodies
+    if not keep.any():
+        return expand_starts(bodies, derivation.body_lengths(bodies))
+    return derivation.rewrite(bodies, keep)
 
 
 def keep_shared(bodies: Bodies) -> Bodies:
