@@ -1,9 +1,12 @@
-"""Sequitur against itself: other kinds of input, longer input, and two threads."""
+"""Sequitur against itself: other kinds of input, and longer input."""
 
-import time
+import os
+import subprocess
+import sys
 import tracemalloc
 from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
 import pytest
 from racing import Race, Report
@@ -43,18 +46,23 @@ def test_ten_million_symbols(race: Race, report: Report) -> None:
     tracemalloc.stop()
 
 
-@pytest.mark.parametrize("name", TYPICAL)
-def test_two_threads(race: Race, report: Report, name: str) -> None:
-    array = TYPICAL[name]()
-    inputs = [array, array[::-1].copy()]
-
-    def work(sequence: Symbols) -> None:
-        for _ in range(4):
-            grammar.induce(sequence)
-
-    with ThreadPoolExecutor(2) as two, ThreadPoolExecutor(1) as one:
-        report["Two threads: throughput as a multiple of one's"][name] = race(
-            lambda: list(two.map(work, inputs)),
-            lambda: list(one.map(work, inputs)),
-            clock=time.perf_counter,
-        )
+@pytest.mark.parametrize("options", [{}, {"method": "repair"}, {"mdl": True}], ids=str)
+def test_a_hundred_million_symbols(report: Report, options: dict[str, Any], tmp_path: Path) -> None:
+    """Once, in a process of its own, whose peak of memory includes Python and the input."""
+    held_buttons(100 * MILLION).tofile(file := tmp_path / "input")
+    program = f"""
+import time, numpy, grammar
+array, induce = numpy.fromfile({str(file)!r}, numpy.uint8), grammar.induce
+start = time.process_time()
+induce(array, **{options})
+print(time.process_time() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
+    seconds, kilobytes = subprocess.check_output(
+        [sys.executable, "-c", program], env=one_thread
+    ).split()
+    file.unlink()
+    report[f"A hundred million held buttons, {options}"] |= {
+        "seconds": float(seconds),
+        "peak GB": int(kilobytes) * 1024 / 1e9,
+    }
