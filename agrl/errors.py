@@ -12,6 +12,7 @@ _RL_MODULES = (
     "filelock",
     "gymnasium",
     "jinja2",
+    "joblib",
     "markdown_it",
     "markupsafe",
     "matplotlib",
@@ -41,17 +42,13 @@ class RunError(AgrlError, RuntimeError):
     """A run cannot start or go on."""
 
 
-class BadStepError(InputError, RunError):
-    """An environment gave an observation, a reward or a mask that cannot be used."""
-
-
 class MissingExtraError(AgrlError, ImportError):
     """An optional dependency is not installed."""
 
 
 @contextmanager
 def naming_the_extra() -> Iterator[None]:
-    """Turn a failed import of an optional dependency into advice on installing it."""
+    """PlayedStep a failed import of an optional dependency into advice on installing it."""
     try:
         yield
     except ModuleNotFoundError as error:

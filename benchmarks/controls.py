@@ -10,8 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agrl.macros.sources import SOURCES
-from agrl.macros.sources.source import Predict, Source, with_even_share
+from agrl.macros.sources import SOURCES, Predict, Source, with_even_share
 
 
 class MarkovChain(Source):

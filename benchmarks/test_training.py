@@ -13,13 +13,12 @@ from racing import Race, Report
 from stable_baselines3 import DQN
 
 import agrl
-from agrl.api.assembly import Assembly
-from agrl.api.inheritance import first_agent
-from agrl.config.settings import AtariSettings
+from agrl.agent.trainer import Trainer
+from agrl.config.presets import preset_settings
 from agrl.envs.inspection import Env
 from agrl.envs.making import make_env
-from agrl.planning import resolve
-from agrl.training.trainer import Trainer
+from agrl.runs.assembly import Assembly, first_agent
+from agrl.runs.planning import resolve
 
 N_MACROS = 32
 WARMUP_STEPS = 400
@@ -82,7 +81,7 @@ def play_at_random(env: Env, steps: int) -> None:
 def test_a_step_of_fast_against_the_emulators(race: Race, report: Report, output: str) -> None:
     """With screens, the emulator gives the pooled and shrunk stack that any agent is given."""
     if output == "with screens":
-        env = make_env("Qbert", {}, AtariSettings())
+        env = make_env("Qbert", {}, preset_settings("fast", "sac", "atari").atari)
     else:
         env = gym.make("ALE/Qbert-v5", obs_type="ram", repeat_action_probability=0.0).unwrapped
     env.reset(seed=0)
@@ -98,7 +97,9 @@ def test_a_step_of_fast_against_the_emulators(race: Race, report: Report, output
 def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Trainer) -> None:
     rival = DQN(
         "CnnPolicy",
-        make_env("Qbert", {}, AtariSettings()),  # the same preprocessing, so only the agents differ
+        make_env(
+            "Qbert", {}, preset_settings("fast", "sac", "atari").atari
+        ),  # the same preprocessing, so only the agents differ
         buffer_size=REPLAY_SIZE,
         learning_starts=WARMUP_STEPS,
         batch_size=BATCH_SIZE,

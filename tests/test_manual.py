@@ -16,6 +16,7 @@ import doctest
 import json
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -165,6 +166,11 @@ def test_the_file_shown_is_the_one_that_is_saved(tmp_path):
     (shown,) = [text for fence, text in blocks(ROOT / "docs/file-format.md") if fence == "json"]
     grammar.induce("abcabcab").save(tmp_path / "abc.json")
     assert json.loads((tmp_path / "abc.json").read_text()) == json.loads(shown)
+
+
+def test_the_generated_reference_is_up_to_date():
+    for path, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]().items():
+        assert path.read_text() == text, "run python docs/generate.py"
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)

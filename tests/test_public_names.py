@@ -1,4 +1,4 @@
-"""Every name here is a promise to users. Add to these lists with care, and never remove one."""
+"""The public names. A change to them needs a line in CHANGELOG.md."""
 
 import pytest
 from surface import flags_of, signature

@@ -37,11 +37,8 @@ def _run(arguments: list[str]) -> None:
     import tyro
 
     from agrl.cli.discover import Discover
-    from agrl.cli.evaluate import Evaluate
-    from agrl.cli.report import Report
-    from agrl.cli.resume import Resume
-    from agrl.cli.sweep import Sweep
-    from agrl.cli.train import Train
+    from agrl.cli.studies import Report, Sweep
+    from agrl.cli.training import Evaluate, Resume, Train
 
     command: Train | Resume | Evaluate | Discover | Sweep | Report = tyro.cli(
         Train | Resume | Evaluate | Discover | Sweep | Report,

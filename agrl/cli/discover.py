@@ -40,8 +40,7 @@ class Discover:
         if self.output:
             MacroFile(macros, None, recording.frame_skip, recording.buttons).write(self.output)
         if self.html:
-            title = ", ".join(path.resolve().name for path in self.paths)
-            write_atomically(self.html, mined.page(recording.name, title).encode())
+            write_atomically(self.html, mined.page(recording.name).encode())
         print("\n".join(_spell(macro, recording) for macro in macros) or _NOTHING)
 
     def _check(self) -> None:

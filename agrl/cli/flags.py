@@ -29,7 +29,7 @@ Arguments = Annotated[
 
 
 def env_arguments(groups: list[list[str]]) -> dict[str, Any]:
-    from agrl.config.overrides import from_text
+    from agrl.config.settings import from_text
 
     pairs = assignments(groups)
     for key in (key for key, _ in pairs if not key.startswith("env.")):

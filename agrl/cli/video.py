@@ -11,11 +11,11 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from agrl.agent.agent import Agent
+from agrl.agent.evaluation import Watcher
+from agrl.agent.policy import PlayedStep
 from agrl.envs.episode import Episode
 from agrl.errors import InputError, RunError
-from agrl.training.agent import Agent
-from agrl.training.evaluation import Watcher
-from agrl.training.policy import Turn
 
 _CODECS = {".mp4": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 _WIDTH = 480
@@ -52,8 +52,8 @@ class _Video:
         self._writer: cv2.VideoWriter | None = None
         self._n_frames = 0
 
-    def add_frame(self, episode: Episode, turn: Turn) -> None:
-        frame = np.vstack([self._screen(episode.env), self._caption(episode.score, turn)])
+    def add_frame(self, episode: Episode, played: PlayedStep) -> None:
+        frame = np.vstack([self._screen(episode.env), self._caption(episode.score, played)])
         if self._writer is None:
             codec, rate = (
                 cv2.VideoWriter.fourcc(*_CODECS[self.path.suffix]),
@@ -91,13 +91,13 @@ class _Video:
         height = 2 * max(1, round(image.shape[0] * _WIDTH / image.shape[1] / 2))  # even, for codecs
         return cv2.resize(image, (_WIDTH, height), interpolation=cv2.INTER_NEAREST)
 
-    def _caption(self, score: float, turn: Turn) -> NDArray[np.uint8]:
-        actions, macro = self._agent.actions, self._agent.action_set[turn.move]
-        kind = f"macro, step {turn.offset + 1} of {len(macro)}" if len(macro) > 1 else "primitive"
-        if turn.abandoned is not None:
+    def _caption(self, score: float, played: PlayedStep) -> NDArray[np.uint8]:
+        actions, macro = self._agent.actions, self._agent.action_set[played.move]
+        kind = f"macro, step {played.offset + 1} of {len(macro)}" if len(macro) > 1 else "primitive"
+        if played.abandoned is not None:
             kind += " (last one abandoned)"
         lines = [
-            (f"score {score:g}   {actions.name(macro[turn.offset])}", _WHITE),
+            (f"score {score:g}   {actions.name(macro[played.offset])}", _WHITE),
             (kind, _GREY),
             (_shortened(actions.spell(macro)), _YELLOW if len(macro) > 1 else _GREY),
         ]

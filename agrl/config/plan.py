@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, NonNegativeInt, PlainSerializer
 
-from agrl.config.record import Record
-from agrl.config.settings import Settings
+from agrl.config.settings import Record, Settings
 
 FIXED = "fixed"  # the source of macros that come from a file or a list
 
@@ -26,7 +25,7 @@ class Plan(Record):
     env: str
     agent: str
     preset: str
-    preset_checksum: str = ""  # of its values when the run began; empty before version 3
+    preset_checksum: str  # of its values when the run began; empty if they were not recorded
     macros: str  # the name of a source, or FIXED
     variant: str  # all else that differs from the preset
     seed: NonNegativeInt
@@ -35,7 +34,7 @@ class Plan(Record):
     torso_function: str | None
     init: str | None
     fixed_macros: tuple[tuple[int, ...], ...]
-    demos: tuple[_Episode, ...] = ()
+    demos: tuple[_Episode, ...]
     env_arguments: dict[str, Any]
     settings: Settings
 

@@ -14,7 +14,7 @@ from agrl.envs.actions import Mask
 from agrl.envs.inspection import Env, MaskReader, actions_of, as_reward, wrappers_of
 from agrl.envs.normalisers import Normalisers
 from agrl.envs.observations import Encoder
-from agrl.errors import BadStepError, InputError, RunError, blame_environment
+from agrl.errors import InputError, RunError, blame_environment
 
 _RESET = -1
 # Seeding reloads an Atari cartridge, which costs as much as hundreds of steps. So its episodes
@@ -84,7 +84,7 @@ class Episode:
         try:
             reward = as_reward(reward)
         except InputError as error:
-            raise BadStepError(f"{self._place}, {error}") from None
+            raise InputError(f"{self._place}, {error}") from None
         self.over, self.terminated = bool(terminated or truncated), bool(terminated)
         self._reward_sum += reward
         if reward > 0 and self._paid_at is None:
@@ -155,10 +155,10 @@ class Episode:
             view = observation if self._encoder.layout.has_mask else None
             self.mask = None if self.terminated else self._actions.mask(self._read_mask(info, view))
         except InputError as error:
-            raise BadStepError(f"{self._place}, {error}") from None
+            raise InputError(f"{self._place}, {error}") from None
         if self.mask is not None and not self.mask.any():
             if not self.over:
-                raise BadStepError(f"{self._place}, the mask allows nothing; end the episode")
+                raise InputError(f"{self._place}, the mask allows nothing; end the episode")
             self.mask = None
         self._history.append(entry)
         self._checksum = zlib.crc32(self.state.data, self._checksum)

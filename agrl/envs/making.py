@@ -1,16 +1,17 @@
-"""From a name or a function to an environment. An adapter is imported only when it is needed."""
+"""From a name to an environment or a user's function. An adapter is imported only if needed."""
 
 import inspect
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
+from operator import attrgetter
+from types import ModuleType
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from agrl.config.functions import Function, find_in, import_for, is_label
 from agrl.config.settings import AtariSettings
 from agrl.envs.inspection import Env
 from agrl.errors import InputError, blame_environment, naming_the_extra, printable, suggestion
@@ -20,6 +21,8 @@ ATARI_ENTRY_POINT = "ale_py.env:AtariEnv"
 _MINIGRID_PREFIXES = ("minigrid-", "babyai-")
 # The ids of these modules are found without them.
 _NEEDLESS_MODULE = re.compile(r"\A(agrl|ale_py|gymnasium|minigrid):(?=.*-v\d+\Z)")
+
+Function = Callable[..., Any]
 
 
 def canonical_name(name: str) -> str:
@@ -123,9 +126,8 @@ def _make(name: str, spec: EnvSpec, arguments: dict[str, Any]) -> Env:
     try:
         return gym.make(spec, **{"disable_env_checker": True, **arguments})
     except Exception as error:  # a constructor may raise anything for a bad argument
-        cause = str(error).partition(" was raised from the environment creator")[0]
         advice = "; check the env.NAME settings" if arguments else ""
-        raise InputError(f"cannot make {name}: {printable(cause)}{advice}") from error
+        raise InputError(f"cannot make {name}: {printable(str(error))}{advice}") from error
 
 
 def _find(name: str) -> EnvSpec | Function:
@@ -158,3 +160,42 @@ def _atari_games() -> list[str]:
     with naming_the_extra():
         import_module("agrl.envs.atari")
     return [spec.name for spec in gym.registry.values() if spec.namespace == "ALE"]
+
+
+def name_of(function: Function) -> str:
+    """`module:function` if another process can import it, and otherwise a label like `<lambda>`."""
+    module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
+    if module != "__main__" and find_in(sys.modules.get(module), name) is function:
+        return f"{module}:{name}"
+    return f"<{getattr(function, '__name__', type(function).__name__).strip('<>')}>"
+
+
+def is_label(name: str) -> bool:
+    return name.startswith("<")
+
+
+def import_function(name: str) -> Function:
+    module, _, path = name.partition(":")
+    if not path:
+        raise InputError(f"{name!r} names no function; write module:function")
+    function = find_in(import_for(module, name), path)
+    if function is None:
+        raise InputError(f"the module {module!r} has no function {path!r}")
+    return function
+
+
+def import_for(module: str, name: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except (ImportError, TypeError, ValueError) as error:
+        raise InputError(
+            f"cannot import {module!r} for {name}: {error}. Install it or put it on PYTHONPATH"
+        ) from error
+
+
+def find_in(module: ModuleType | None, path: str) -> Function | None:
+    try:
+        found = attrgetter(path)(module)
+    except AttributeError:
+        return None
+    return found if callable(found) else None

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from agrl.config.record import Record
+from agrl.config.settings import Record
 from agrl.envs.features import (
     SMALL_BYTE,
     Numbers,

@@ -1,1 +1,1 @@
-"""Macro-actions: finding them, numbering them and storing them."""
+"""Macro-actions: finding them, and the files that hold them and episodes."""

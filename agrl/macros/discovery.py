@@ -9,8 +9,6 @@ import numpy as np
 import grammar
 from agrl.errors import InputError, check_count
 from agrl.macros.recordings import read_recording
-from grammar.model import view_of
-from grammar.render import html
 
 Method = Literal["sequitur", "repair", "iggi", "smallest"]
 
@@ -68,11 +66,11 @@ class ActionGrammar:
         rules = self.grammar.top(len(self.grammar.rules), max_length=max_length)
         return list(dict.fromkeys(_as_macro(rule.expand()) for rule in rules))
 
-    def page(self, name: Callable[[Any], str], title: str) -> str:
+    def page(self, name: Callable[[Any], str]) -> str:
         """The rules drawn over the episodes, as HTML, with each action under its name."""
         named = [list(map(name, _as_macro(episode))) for episode in self._episodes]
-        view = view_of(grammar.induce_many(named, **self._options))
-        return html.page(view, title=title, names=[f"Episode {i + 1}" for i in range(len(named))])
+        titles = [f"Episode {i + 1}" for i in range(len(named))]
+        return grammar.induce_many(named, **self._options).to_html(titles)
 
 
 def best_indices(returns: Any, count: int) -> list[int]:

@@ -1,1 +1,1 @@
-"""The run folder and the files in it."""
+"""A run: its plan, the building of its parts, the loop that trains them, and its folder."""

@@ -5,11 +5,18 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from agrl.agent.trainer import Trainer
 from agrl.errors import InputError
 from agrl.formats import reading
-from agrl.runs.arrays import read_arrays, write_arrays
-from agrl.runs.records import CHECKPOINT, SEGMENT, CheckpointState, Interface, Segment
-from agrl.training.trainer import Trainer
+from agrl.runs.records import (
+    CHECKPOINT,
+    SEGMENT,
+    CheckpointState,
+    Interface,
+    Segment,
+    read_arrays,
+    write_arrays,
+)
 
 log = logging.getLogger("agrl")
 
@@ -75,7 +82,7 @@ class Checkpoint:
     def restore(self, state: CheckpointState, trainer: Trainer) -> None:
         with reading(self._latest):
             for segment in state.segments:
-                trainer.learning.replay.steps.insert(segment[0], self._read_segment(*segment))
+                trainer.replay.steps.insert(segment[0], self._read_segment(*segment))
             trainer.load_state_dict(state.trainer)
         self._segments = state.segments
 
@@ -87,7 +94,7 @@ class Checkpoint:
             shutil.rmtree(self._path)
 
     def _write_segments(self, trainer: Trainer) -> _Segments:
-        ring = trainer.learning.replay.steps
+        ring = trainer.replay.steps
         first_kept = max(0, ring.written - ring.capacity)
         segments = [segment for segment in self._segments if segment[1] > first_kept]
         first_new = segments[-1][1] if segments else first_kept

@@ -4,15 +4,15 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from agrl.agent.agent import Agent
+from agrl.agent.rounds import ScoredEpisode
+from agrl.agent.trainer import Round
 from agrl.envs.actions import Actions
 from agrl.formats import write_atomically
 from agrl.macros.file import MacroFile
 from agrl.macros.recordings import Recording
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import Event
-from agrl.training.agent import Agent
-from agrl.training.greedy_episodes import ScoredEpisode
-from agrl.training.trainer import Round
 
 log = logging.getLogger("agrl")
 
@@ -39,8 +39,7 @@ def write_round(folder: RunFolder, held: Round, agent: Agent) -> None:
         write_episodes(path, held.episodes, actions)
     if (mined := held.proposal.grammar) is not None:
         mined.grammar.save(path.with_name("grammar.json"))
-        source = f"round {held.number}" if held.number else "the demonstrations"
-        write_atomically(folder.page, mined.page(actions.name, f"Macros of {source}").encode())
+        write_atomically(folder.page, mined.page(actions.name).encode())
 
 
 def report_round(held: Round, agent: Agent) -> Event:

@@ -11,14 +11,12 @@ from typing import Any
 
 import filelock
 
-from agrl.config.functions import is_label
 from agrl.config.plan import Plan
-from agrl.envs.making import names_code
+from agrl.envs.making import is_label, names_code
 from agrl.errors import InputError, RunError, printable
 from agrl.formats import PARTIAL_SUFFIX, Document, parse_json, write_atomically
 from agrl.macros.recordings import IN_A_RUN, SUCCESSES
-from agrl.runs.arrays import read_arrays, write_arrays
-from agrl.runs.records import CONFIG, MODEL, RESULT, Model
+from agrl.runs.records import CONFIG, MODEL, RESULT, Model, read_arrays, write_arrays
 
 
 class RunFolder:
@@ -120,9 +118,8 @@ class RunFolder:
 
     def _partial_files(self) -> list[Path]:
         """What a killed process left of its last write."""
-        names = (f".*{PARTIAL_SUFFIX}", self.config.name + PARTIAL_SUFFIX)
         places = ("", "checkpoint/", "rounds/*/")
-        return [path for name in names for place in places for path in self.path.glob(place + name)]
+        return [path for place in places for path in self.path.glob(f"{place}.*{PARTIAL_SUFFIX}")]
 
 
 def write_json(path: Path, document: Document) -> None:

@@ -1,30 +1,39 @@
-"""A run from start to result: training, with evaluations and checkpoints, in its folder."""
+"""A run from its start or its checkpoint to its result, in its folder."""
 
 import copy
 import errno
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from agrl.config.plan import Plan
+from agrl.agent.evaluation import Progress
+from agrl.agent.trainer import Trainer
+from agrl.envs.inspection import Env, actions_of
 from agrl.envs.normalisers import observation_statistics
-from agrl.errors import RunError
+from agrl.errors import InputError, RunError
 from agrl.formats import Document, reading
-from agrl.runs import findings
+from agrl.runs import findings, upgrades
+from agrl.runs.assembly import Assembly, first_agent
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
-from agrl.runs.metrics import VERSION, Event, Metrics, describe_score, read_metrics, success_rates
+from agrl.runs.metrics import (
+    VERSION,
+    Event,
+    Metrics,
+    describe_score,
+    read_metrics,
+    size_before_evaluation,
+    success_rates,
+)
 from agrl.runs.records import Interface, Model
+from agrl.runs.reopening import Given, reopen
 from agrl.runs.signals import Stopped, StopRequest, deferred_signals
-from agrl.training.evaluation import Progress, Watcher
-from agrl.training.trainer import Trainer
 
 log = logging.getLogger("agrl")
-
-Evaluate = Callable[[int, Watcher, Progress | None], Document]  # given the number of episodes
 
 
 class Listeners(NamedTuple):
@@ -32,22 +41,103 @@ class Listeners(NamedTuple):
     progress: Progress | None = None
 
 
+def start_run(assembly: Assembly, out: Path | None, listeners: Listeners) -> Document:
+    if out is not None:
+        RunFolder(out).check_unused()
+    # The parts are built first, so that bad input leaves no folder behind.
+    with assembly.open_env() as env:
+        assembly.check_makes_new_environments(env)
+        trainer = assembly.trainer(first_agent(assembly, env), env)
+        folder = RunFolder.unused(assembly.plan) if out is None else RunFolder(out)
+        with folder.locked():
+            folder.check_unused()
+            folder.write_plan(assembly.plan)
+            return Runner(assembly, trainer, folder, listeners).run()
+
+
+def resume_run(folder: RunFolder, given: Given, listeners: Listeners) -> Document:
+    """From the last checkpoint. With none, from the start, unless that would replace a model."""
+    folder.read_plan()  # before the lock, which would leave a file in any other folder
+    checkpoint = Checkpoint(folder.checkpoint)
+    with folder.locked():
+        if folder.result.exists():
+            result = folder.read_result()
+            if checkpoint.exists():
+                folder.read_model()  # the checkpoint goes only if the model is whole
+            checkpoint.delete()
+            log.info("%s has already finished.", folder.path)
+            return result
+        assembly = reopen(folder, given, "resume")
+        with assembly.open_env() as env:
+            assembly.check_makes_new_environments(env)
+            if checkpoint.exists():
+                return _from_checkpoint(assembly, folder, env, listeners).run()
+            if folder.model.exists():
+                return _from_model(assembly, folder, env, listeners).score_again()
+            trainer = assembly.trainer(first_agent(assembly, env), env)
+            return Runner(assembly, trainer, folder, listeners).run()
+
+
+def _from_checkpoint(
+    assembly: Assembly, folder: RunFolder, env: Env, listeners: Listeners
+) -> "Runner":
+    checkpoint = Checkpoint(folder.checkpoint)
+    state = checkpoint.read()
+    interface = state.interface or _unrecorded_interface(assembly, folder, env)
+    assembly.check_fits(interface, env)
+    agent = assembly.agent(Interface(layout=interface.layout, actions=actions_of(env)))
+    assembly.check_own_torso(agent, state.trainer["agent"], folder.path)
+    trainer = assembly.trainer(agent, env)
+    checkpoint.restore(state, trainer)
+    if trainer.step > (budget := assembly.plan.settings.run.steps):
+        raise InputError(
+            f"{folder.config} has a budget of {budget:,} steps, and the checkpoint is at step "
+            f"{trainer.step:,}; put back the steps that the run began with"
+        )
+    so_far = (state.cpu_seconds, state.metrics_size, checkpoint)
+    return Runner(assembly, trainer, folder, listeners, *so_far)
+
+
+def _unrecorded_interface(assembly: Assembly, folder: RunFolder, env: Env) -> Interface:
+    """The model's. If that is damaged, the environment is taken to be unchanged."""
+    with suppress(InputError):
+        return folder.read_model().interface
+    fresh = assembly.interface(env).model_dump()
+    return Interface.model_validate(upgrades.interface_of_checkpoint_1(fresh))
+
+
+def _from_model(assembly: Assembly, folder: RunFolder, env: Env, listeners: Listeners) -> "Runner":
+    model, budget = folder.read_model(), assembly.plan.settings.run.steps
+    step = model.step
+    if step is None and folder.metrics.exists():
+        step = upgrades.step_of_model_1(read_metrics(folder.metrics))
+    if step != budget:
+        raise InputError(
+            f"{folder.path} has a model but no checkpoint to go on from. Train on from the model "
+            f"in a new run, with --init {folder.path}; or move {folder.model} away to start over"
+        )
+    trainer = assembly.trainer(assembly.saved_agent(model, folder.model), env)
+    trainer.step = budget
+    so_far = (model.cpu_seconds, size_before_evaluation(folder.metrics, budget))
+    return Runner(assembly, trainer, folder, listeners, *so_far)
+
+
 class Runner:
-    """`cpu_seconds` and `metrics_size` are those of the point that the trainer goes on from."""
+    """The last three arguments are those of the point that the trainer goes on from."""
 
     def __init__(
         self,
-        plan: Plan,
+        assembly: Assembly,
         trainer: Trainer,
-        evaluate: Evaluate,
         folder: RunFolder,
-        checkpoint: Checkpoint,
         listeners: Listeners,
         cpu_seconds: float = 0.0,
         metrics_size: int = 0,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
-        self._plan, self._trainer, self._evaluate = plan, trainer, evaluate
-        self._folder, self._checkpoint, self._listeners = folder, checkpoint, listeners
+        self._assembly, self._plan, self._trainer = assembly, assembly.plan, trainer
+        self._folder, self._listeners = folder, listeners
+        self._checkpoint = checkpoint or Checkpoint(folder.checkpoint)
         self._cpu_origin = time.process_time() - cpu_seconds
         # Up to the end of the last step. An evaluation after it is done again by a resumed run.
         self._metrics_size = metrics_size
@@ -114,7 +204,7 @@ class Runner:
                 "length": episode.length,
                 **({} if episode.success is None else {"success": episode.success}),
             }
-        if means := trainer.learning.take_metrics(step):
+        if step % trainer.settings.log_every == 0 and (means := trainer.take_metrics()):
             yield {"event": "learning", "step": step, **means}
 
     def _finish(self, metrics: Metrics, stop: StopRequest, write_model: bool = True) -> Document:
@@ -133,8 +223,11 @@ class Runner:
 
     def _score(self, n_episodes: int, metrics: Metrics, stop: StopRequest) -> Document:
         step = self._trainer.step
-        scores = self._evaluate(
-            n_episodes, lambda episode, turn: stop.check(), self._listeners.progress
+        scores = self._assembly.evaluate(
+            self._trainer.agent,
+            n_episodes,
+            lambda episode, played: stop.check(),
+            self._listeners.progress,
         )
         event = {"event": "evaluation", "step": step} | scores
         del event["moves"]

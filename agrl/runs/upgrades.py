@@ -1,27 +1,44 @@
 """From each version of a stored format to the next, so that an old run plays as it always did."""
 
-import logging
 import math
 from typing import Any
 
-from agrl.config.overrides import RETIRED
 from agrl.config.settings import GROUP_OF
 from agrl.envs.spaces import Description, image_axes, leaves
 from agrl.formats import Document
 
-log = logging.getLogger("agrl")
+# For each setting that version 1 or 2 lacked, the value that those runs had in effect.
+_ADDED_SETTINGS = {
+    "action_masks": False,
+    "max_pool": True,
+    "priority_exponent": 0.0,
+    "return_floor": False,
+    "weight_decay": 0.0,
+    "transfer_optimiser": True,
+    "learned_actor": True,
+    "entropy_of": "moves",
+    "widen_holds": False,
+    "abandon_share": 1.0,
+    "choose_macros": True,
+    "cut_returns": False,
+    "scale_rewards": False,
+    "imitation_share": 0.0,
+    "novelty_bonus": 0.0,
+    "entropy_reward": True,
+    "epsilon_of": "moves",
+    "repeat_penalty": 0.0,
+    "mine": "greedy",
+    "context_length": 0,
+    "abandon_limit": None,
+    "eval_batch": 1,
+}
+# Neither has any part in how a trained agent acts.
+_REMOVED_SETTINGS = ("mdl_fallback", "epsilon_decay_rewards")
 
 
 def config_to_2(old: Document) -> Document:
-    """Settings are in groups. Version 1 ignored masks, and its networks learned to do without."""
-    groups: dict[str, Document] = {"run": {"action_masks": False}}
-    for key, value in old["settings"].items():
-        if key in GROUP_OF:
-            groups.setdefault(GROUP_OF[key], {})[key] = value
-        # Without mdl, mdl_fallback had no effect.
-        elif RETIRED.get(key) != value and (key != "mdl_fallback" or old["settings"]["mdl"]):
-            log.warning("This run has %s=%s, which is no longer a setting.", key, value)
-    return old | {"settings": groups, "torso_function": None, "init": None}
+    """Settings are in groups, which the next upgrade sorts them into."""
+    return old | {"settings": {"all": old["settings"]}, "torso_function": None, "init": None}
 
 
 def model_to_2(old: Document) -> Document:
@@ -33,7 +50,7 @@ def model_to_2(old: Document) -> Document:
         "frame_skip": controls["frame_skip"] if controls["frame_skip"] != 1 else None,
     }
     return {
-        "interface": {"layout": layout_of_version_1(**old["encoder"]), "actions": actions},
+        "interface": {"layout": _layout_of_version_1(**old["encoder"]), "actions": actions},
         "agent": _agent_to_2(old["agent"]),
         "step": None,
         "cpu_seconds": 0.0,
@@ -52,7 +69,7 @@ def checkpoint_to_2(old: Document) -> Document:
             "metrics": trainer["figures"],
         },
         "policy": trainer["player"],
-        "exploration": {"random_until": trainer["random_until"], "moves": [], "rewards": 0},
+        "exploration": {"random_until": trainer["random_until"], "moves": []},
         "rounds": {"held": rounds["held"], "next_round": next_round, "last_round": last_round},
         "greedy_episodes": {
             "last_ended": last_greedy,
@@ -69,7 +86,18 @@ def segment_to_2(old: Document) -> Document:
     return {"columns": old["columns"] | {"forbidden": False}}
 
 
-def layout_of_version_1(space: Description, stacked: bool, crop: int | None) -> dict[str, Any]:
+def interface_of_checkpoint_1(fresh: Document) -> Document:
+    """It recorded none. `fresh` is what a new agent would get in the same environment."""
+    layout = _layout_of_version_1(*(fresh["layout"][key] for key in ("space", "stacked", "crop")))
+    return fresh | {"layout": _layout_to_3(layout)}
+
+
+def step_of_model_1(events: list[Document]) -> int:
+    """It recorded none, so the run's metrics must tell."""
+    return int(max((event["step"] for event in events), default=0))
+
+
+def _layout_of_version_1(space: Description, stacked: bool, crop: int | None) -> dict[str, Any]:
     """It knew no categories, and took the shorter of an image's outer axes for its channels."""
     axes = None if stacked else _image_axes_before_3(space)
     if axes is not None and len(axes) == 3:
@@ -79,11 +107,15 @@ def layout_of_version_1(space: Description, stacked: bool, crop: int | None) -> 
 
 
 def config_to_3(old: Document) -> Document:
-    """Balanced replay switched priorities off. New settings default to the old behaviour."""
-    replay = old["settings"].get("replay", {})
-    if replay.get("balanced_replay", True):
-        replay = replay | {"priority_exponent": 0.0}
-    return old | {"settings": old["settings"] | {"replay": replay}}
+    values = _ADDED_SETTINGS | {
+        k: v for group in old["settings"].values() for k, v in group.items()
+    }
+    if values["balanced_replay"]:  # it switched priorities off
+        values["priority_exponent"] = 0.0
+    groups: dict[str, Document] = {}
+    for key in values.keys() - set(_REMOVED_SETTINGS):
+        groups.setdefault(GROUP_OF[key], {})[key] = values[key]
+    return {"demos": [], "preset_checksum": ""} | old | {"settings": groups}
 
 
 def model_to_3(old: Document) -> Document:
@@ -94,16 +126,15 @@ def model_to_3(old: Document) -> Document:
 
 
 def checkpoint_to_3(old: Document) -> Document:
-    trainer, learning = old["trainer"], old["trainer"]["learning"]
+    trainer = dict(old["trainer"])
+    learning = trainer.pop("learning")
     rng = learning["optimiser"]["rng"]
-    learning = learning | {
+    trainer |= {
         "optimiser": learning["optimiser"] | {"rng": {} if rng is None else {"cpu": rng}},
         "replay": learning["replay"]
         | {"reward_size": {"sums": [0, 0, 0.0]}, "successes": {"count": 0, "latest": []}},
-    }
-    trainer = trainer | {
+        "updates": learning["metrics"],
         "agent": _agent_to_3(trainer["agent"]),
-        "learning": learning,
         "policy": trainer["policy"]
         | {"is_random": False, "tries": {"latest": [], "states": [], "tries": [], "here": None}},
         "examples": [],
@@ -116,7 +147,7 @@ def segment_to_3(old: Document) -> Document:
     return old | {"columns": old["columns"] | {"is_random": False}}
 
 
-def layout_to_3(old: Document) -> Document:
+def _layout_to_3(old: Document) -> Document:
     """It listed the grids of categories, and left all else to the reader's rules of the time."""
     layout = dict(old)
     categories = {int(index): counts for index, counts in layout.pop("categories", {}).items()}
@@ -130,7 +161,7 @@ def _agent_to_3(old: Document) -> Document:
 
 
 def _interface_to_3(old: Document) -> Document:
-    return old | {"layout": layout_to_3(old["layout"])}
+    return old | {"layout": _layout_to_3(old["layout"])}
 
 
 def _reading(leaf: Description, counts: list[int] | None) -> Document:

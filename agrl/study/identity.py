@@ -12,8 +12,8 @@ from agrl.config.plan import Plan
 from agrl.config.presets import FAMILIES, preset_settings
 from agrl.envs.making import HANOI, HANOI_ID, without_needless_module
 from agrl.errors import InputError, printable
-from agrl.planning import checksum_of, has_effect, shortest_path
 from agrl.runs.folder import RunFolder
+from agrl.runs.planning import checksum_of, has_effect, shortest_path
 
 _LONGEST_SLUG = 60
 

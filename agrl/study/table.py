@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -17,9 +17,9 @@ from agrl.errors import InputError
 from agrl.formats import write_atomically
 from agrl.study.identity import RunId
 from agrl.study.report.published import PUBLISHED
-from agrl.study.spelling import decimal_marks, measure_marks, parse_number
 from grammar.plumbing.encoding import decode
 from grammar.plumbing.formulas import guard_formula, unguard_formula
+from grammar.plumbing.numbers import read_number
 from grammar.plumbing.separator import find_separator
 from grammar.reading.files import AS_BYTES, File
 from grammar.reading.rows import Row as Line
@@ -274,3 +274,34 @@ def _check_number(key: str, cell: str, marks: str) -> float:
     if key == "version" and not 1 <= value <= VERSION:
         raise ValueError(f"is not 1 to {VERSION}, which this release reads; upgrade action-grammar")
     return int(cell) if cell.isdecimal() else int(value)  # a seed can be too long for a float
+
+
+def parse_number(text: str, marks: str) -> float:
+    """The number, given the decimal marks that the file may be using. ValueError says why not."""
+    readings = {value for mark in marks if (value := read_number(text, mark)) is not None}
+    if len(readings) > 1:
+        raise ValueError("could have a decimal mark or a thousands separator")
+    if not readings:
+        raise ValueError("is not a number")
+    return float(readings.pop())
+
+
+def decimal_marks(cells: Iterable[str]) -> str:
+    """The one mark that some cells need and none contradicts, or else both."""
+    needed = set()
+    for cell in cells:
+        fitting = [mark for mark in ".," if read_number(cell, mark) is not None]
+        if len(fitting) == 1:
+            needed.update(fitting)
+    return needed.pop() if len(needed) == 1 else ".,"
+
+
+def measure_marks(column: Sequence[str], marks: str) -> str:
+    """The file's marks, or both where this column of fractions may mix two conventions.
+
+    Beside 12,5 the cell 12.375 may have been typed by someone else. Only a cell such as 1.234,5
+    shows that the column separates thousands.
+    """
+    other = "," if marks == "." else "."
+    suspects = [cell for cell in column if other in cell]
+    return ".," if suspects and decimal_marks(suspects) != marks else marks

@@ -10,12 +10,12 @@ import sys
 
 from rl.toys import Walk
 
+from agrl.agent.trainer import Trainer
 from agrl.cli import main
-from agrl.training.trainer import Trainer
 
 # Forked from a server that has imported torch, a process starts in milliseconds.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["agrl.api", "agrl.cli.train", "torch._dynamo"])
+_CONTEXT.set_forkserver_preload(["agrl.api", "agrl.cli.training", "torch._dynamo"])
 
 
 def run(arguments, log, harm=None, *details):

@@ -8,7 +8,7 @@ from chance_tasks import Tightrope
 from rl.toys import advance, short_config, trainer_for
 
 import agrl
-from agrl.planning import resolve
+from agrl.runs.planning import resolve
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_macros_take_part_in_random_play_and_leave_its_share_of_steps_alone(macr
         short_config("Binary-v0", settings | {"env.max_episode_steps": 6_000}, macros=macros)
     ) as trainer:
         advance(trainer, 6_000)
-    steps, slots = trainer.learning.replay.steps, np.arange(100, 6_000)
+    steps, slots = trainer.replay.steps, np.arange(100, 6_000)
     is_random, in_macro = steps.read("is_random", slots), steps.read("move", slots) >= 2
     assert is_random.mean() == pytest.approx(0.3, abs=0.04)
     assert in_macro.any() == (macros != "none")

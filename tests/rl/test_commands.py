@@ -13,8 +13,8 @@ from rl.toys import Walk, outcome, short_command, short_config
 import agrl
 from agrl import resume
 from agrl.cli import main
-from agrl.runs.arrays import read_arrays, write_arrays
 from agrl.runs.metrics import read_metrics
+from agrl.runs.records import read_arrays, write_arrays
 
 
 def test_the_command_line_does_what_python_does(tmp_path):
@@ -49,9 +49,9 @@ def test_4000_steps_of_qbert_end_with_macros_that_can_be_filmed(agent, tmp_path,
 
 def test_a_gymnasium_atari_id_works_in_a_fresh_process():
     script = """
-from agrl.config.settings import AtariSettings
+from agrl.config.presets import preset_settings
 from agrl.envs.making import make_env
-env = make_env("ALE/Pong-v5", {}, AtariSettings())
+env = make_env("ALE/Pong-v5", {}, preset_settings("fast", "sac", "atari").atari)
 before = env.reset(seed=0)[1]["episode_frame_number"]
 print(env.step(0)[4]["episode_frame_number"] - before)
 """
@@ -86,9 +86,9 @@ sys.exit(agrl.cli.main(["train", "Qbert"]))
         ("train hanoi --preset slow", "choose fast, sparse, paper"),
         ("train hanoi --macros gramar", "Did you mean grammar?"),
         ("train hanoi --macros .", "is a folder"),
-        ("train hanoi --steps 0", "steps must be"),
+        ("train hanoi --steps 0", "steps cannot be"),
         ("train hanoi --seed -1", "seed must be"),
-        ("train hanoi --abandon-z high", "abandon_z must be a valid number"),
+        ("train hanoi --abandon-z high", "abandon_z cannot be 'high'"),
         ("train hanoi --device cuda:99", "try --device cpu"),
         ("train hanoi --device toaster", "try --device cpu"),
         ("train hanoi --torso absent", "not a run folder"),
@@ -233,7 +233,7 @@ def test_running_out_of_device_memory_is_not_blamed_on_the_file(unbroken, monkey
     def fail(*_):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB")
 
-    monkeypatch.setattr("agrl.training.agent.set_weights", fail)
+    monkeypatch.setattr("agrl.agent.agent.set_weights", fail)
     assert main(["evaluate", str(unbroken)]) == 1
     printed = capsys.readouterr().err
     assert printed.startswith("agrl evaluate: out of memory")

@@ -18,7 +18,7 @@ import grammar
 from agrl.cli import main
 from agrl.errors import AgrlError
 from agrl.macros.demonstrations import move_counts
-from agrl.planning import resolve
+from agrl.runs.planning import resolve
 
 DEMOS = [[1, 1, -1, 0] * 20 + [1] * 3, [0] + [1, 1, -1, 0] * 10]
 BUTTONS = ["NOOP", "FIRE", "UP", "RIGHT", "LEFT", "DOWN"]
@@ -70,7 +70,7 @@ def test_random_moves_follow_the_weights_among_those_allowed():
     ) as trainer:
         how = trainer.exploration.at(0)
     for mask, odds in [(None, [1, 3, 6]), (np.array([True, True, False]), [1, 3, 0])]:
-        turns = (trainer.policy.next_turn(trainer.episode.state, mask, how) for _ in range(4_000))
+        turns = (trainer.policy.next_step(trainer.episode.state, mask, how) for _ in range(4_000))
         counts = Counter(turn.move for turn in turns)
         shares = [counts[move] / 4_000 for move in range(3)]
         assert shares == pytest.approx(np.divide(odds, sum(odds)), abs=0.03)

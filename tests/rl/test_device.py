@@ -9,8 +9,8 @@ from rl.toys import Stop, advance, outcome, short_config, stop_after, trainer_fo
 from torch import nn
 
 import agrl
-from agrl.learning.device import pick_device
-from agrl.learning.learners.protocol import Batch
+from agrl.agent.device import pick_device
+from agrl.agent.learner import Batch
 from grammar.plumbing.threads import map_in_threads
 
 
@@ -62,9 +62,9 @@ def test_growth_and_the_loss_leave_no_tensor_on_the_cpu(env, preset, agent):
     with trainer_for(short_config(env, agent=agent, preset=preset, macros="none")) as trainer:
         advance(trainer, 20)
     network = trainer.agent.network.to("meta")
-    trainer.learning.replay.relabel([*trainer.agent.action_set.moves, (1, 1)])
+    trainer.replay.relabel([*trainer.agent.action_set.moves, (1, 1)])
     network.grow([1])
-    arrays = trainer.learning.replay.sample()
+    arrays = trainer.replay.sample()
     batch = Batch(*(None if each is None else torch.from_numpy(each).to("meta") for each in arrays))
     trainer.agent.learner.loss(network, network, batch)["loss"].backward()
     assert {parameter.grad.device.type for parameter in network.parameters()} == {"meta"}

@@ -9,16 +9,15 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation
-from rl.toys import SPACES, Cue, Noise, advance, short_config, trainer_for
+from rl.toys import SPACES, Cue, Noise, advance, settings_with, short_config, trainer_for
 
 import agrl
-from agrl.api.assembly import Assembly
-from agrl.config.settings import AtariSettings
 from agrl.envs import episode as episode_module
 from agrl.envs.episode import Episode
 from agrl.envs.making import canonical_name, make_env
 from agrl.envs.observations import Encoder, choose_layout
-from agrl.planning import resolve
+from agrl.runs.assembly import Assembly
+from agrl.runs.planning import resolve
 
 
 def encoder_for(env):
@@ -65,7 +64,7 @@ def test_a_game_is_found_in_any_letter_case(typed, name):
 
 
 def test_screens_are_those_of_gymnasiums_wrappers():
-    ours = make_env("Qbert", {}, AtariSettings())
+    ours = make_env("Qbert", {}, settings_with().atari)
     base = gym.make("ALE/Qbert-v5", frameskip=1, repeat_action_probability=0.0)
     theirs = FrameStackObservation(AtariPreprocessing(base), 4)
     np.testing.assert_array_equal(ours.reset(seed=3)[0], theirs.reset(seed=3)[0])
@@ -76,7 +75,7 @@ def test_screens_are_those_of_gymnasiums_wrappers():
 
 
 def test_a_lost_life_is_terminal_for_learning_and_play_goes_on():
-    env, rng = make_env("Qbert", {}, AtariSettings()), np.random.default_rng(0)
+    env, rng = make_env("Qbert", {}, settings_with().atari), np.random.default_rng(0)
     game = Episode(env, encoder_for(env), rng)
     game.reset()
     deaths = 0
@@ -88,7 +87,7 @@ def test_a_lost_life_is_terminal_for_learning_and_play_goes_on():
 def test_a_game_is_restored_across_episodes_and_seeds(monkeypatch):
     monkeypatch.setattr(episode_module, "_STEPS_PER_SLOW_SEED", 100)
     short_games = {"max_episode_steps": 4 * 60, "repeat_action_probability": 0.25}
-    envs = [make_env("Qbert", short_games, AtariSettings()) for _ in range(2)]
+    envs = [make_env("Qbert", short_games, settings_with().atari) for _ in range(2)]
     first, second = (Episode(env, encoder_for(env), np.random.default_rng(0)) for env in envs)
     seeds = set()
     for step in range(330):
@@ -117,7 +116,7 @@ def test_replay_gives_back_the_states_that_the_agent_saw():
         for _ in range(25):
             advance(trainer, 1)
             seen.append(trainer.episode.state)
-    np.testing.assert_array_equal(trainer.learning.replay.steps.states(np.arange(1, 26)), seen)
+    np.testing.assert_array_equal(trainer.replay.steps.states(np.arange(1, 26)), seen)
 
 
 def test_atari_ram():
@@ -160,7 +159,7 @@ def test_the_two_equal_sides_are_the_image(shape):
 
 
 def test_backgammon_starts_with_true_no_ops():
-    env = make_env("Backgammon", {"obs_type": "ram"}, AtariSettings())
+    env = make_env("Backgammon", {"obs_type": "ram"}, settings_with().atari)
     memory, info = env.reset(seed=1)
     bare = gym.make("ALE/Backgammon-v5", frameskip=1, repeat_action_probability=0).unwrapped
     assert bare.get_action_meanings()[0] == "FIRE"
@@ -217,7 +216,7 @@ def test_a_small_grid_of_any_bytes_keeps_both_amounts_and_categories():
 
 
 def test_missions_that_differ_only_in_order_have_different_features():
-    env = make_env("BabyAI-OpenTwoDoors-v0", {}, AtariSettings())
+    env = make_env("BabyAI-OpenTwoDoors-v0", {}, settings_with().atari)
     encoder, observation = encoder_for(env), env.reset(seed=0)[0]
     mission = "open the {} door after you open the {} door"
     pairs = permutations(["red", "green", "blue", "purple", "yellow", "grey"], 2)
@@ -243,7 +242,9 @@ print(sorted({{"ale_py", "cv2", "minigrid"}} & sys.modules.keys()))
 
 
 def test_without_max_pooling_a_screen_is_the_last_frame():
-    pooled, plain = (make_env("Frostbite", {}, AtariSettings(max_pool=on)) for on in (True, False))
+    pooled, plain = (
+        make_env("Frostbite", {}, settings_with(max_pool=on).atari) for on in (True, False)
+    )
     for env in (pooled, plain):
         env.reset(seed=0)
     screens = [[env.step(5)[0][-1] for env in (pooled, plain)] for _ in range(30)]

@@ -3,15 +3,14 @@ import math
 import numpy as np
 import pytest
 import torch
-from rl.toys import CHAIN_LENGTH, advance, events_of, short_config, trainer_for
+from rl.toys import CHAIN_LENGTH, advance, events_of, settings_with, short_config, trainer_for
 
 import agrl
-from agrl.config.settings import LearningSettings, NetworkSettings, SacSettings
-from agrl.learning.learners.ddqn import DoubleDQN, double_q_value
-from agrl.learning.learners.protocol import Batch
-from agrl.learning.learners.sac import SoftActorCritic, soft_value
-from agrl.learning.networks.heads import Head
-from agrl.learning.optimiser import learning_rate
+from agrl.agent.ddqn import DoubleDQN, double_q_value
+from agrl.agent.learner import Batch
+from agrl.agent.network import Head
+from agrl.agent.optimiser import learning_rate
+from agrl.agent.sac import SoftActorCritic, soft_value
 
 AGENTS = ["ddqn", "sac"]
 BATCH = Batch("now", torch.tensor([1]), torch.tensor([1.0]), torch.tensor([0.5]), "next")
@@ -23,7 +22,7 @@ def table(**outputs):
 
 
 def sac(**settings):
-    return SoftActorCritic(SacSettings(**settings), loss="mse", dueling=False)
+    return SoftActorCritic(settings_with(**settings).sac, loss="mse", dueling=False)
 
 
 def test_ddqns_target_leaves_out_forbidden_moves():
@@ -98,9 +97,9 @@ def test_only_the_cross_entropy_revives_a_move_that_was_given_up(actor_loss, pul
 
 
 def test_the_learning_rate_falls_to_zero_over_the_last_share():
-    settings = LearningSettings(learning_rate=2.0, anneal_share=0.5)
+    settings = settings_with(learning_rate=2.0, anneal_share=0.5).learning
     assert [learning_rate(settings, share) for share in (0, 0.5, 0.75, 1)] == [2, 2, 1, 0]
-    assert learning_rate(LearningSettings(learning_rate=2.0), 1) == 2
+    assert learning_rate(settings_with(learning_rate=2.0).learning, 1) == 2
 
 
 def test_weight_decay_shrinks_weights_and_spares_the_temperature():
@@ -133,7 +132,7 @@ def test_the_last_update_of_an_annealed_run_moves_no_weight():
 
 @pytest.mark.parametrize(("corrections", "expected"), [(False, [0, 1, 4]), (True, [0, 1, 2])])
 def test_a_correction_follows_its_first_primitive(corrections, expected):
-    head = Head(3, 2, dueling=False, settings=NetworkSettings(macro_corrections=corrections))
+    head = Head(3, 2, dueling=False, settings=settings_with(macro_corrections=corrections).network)
     head.grow([1])
     before = head(torch.ones(1, 3))
     head.moves.bias.data += torch.tensor([0.0, 1.0, 4.0])
@@ -197,7 +196,7 @@ def test_a_learner_reaches_the_known_values(agent, macros):
 def test_growth_keeps_old_outputs_and_copies_the_first_primitive(agent, preset):
     with trainer_for(short_config(agent=agent, preset=preset, macros="none")) as trainer:
         advance(trainer, 90)  # past a sync, so that the two networks differ
-    optimiser, states = trainer.learning.optimiser, torch.linspace(-1, 1, 10).view(5, 2)
+    optimiser, states = trainer.optimiser, torch.linspace(-1, 1, 10).view(5, 2)
 
     def outputs():
         networks = (trainer.agent.network, optimiser.target)
@@ -254,10 +253,10 @@ def test_adams_moments_can_start_again_when_macros_arrive(kept):
     with trainer_for(short_config(overrides={"transfer_optimiser": kept})) as trainer:
         advance(trainer, 90)
         before = trainer.agent.network.torsos[0].layer.weight.detach().clone()
-        trainer.learning.transfer([(1, 1)])
-    assert bool(trainer.learning.optimiser.state_dict()["moments"]) == kept
+        trainer.transfer([(1, 1)])
+    assert bool(trainer.optimiser.state_dict()["moments"]) == kept
     assert torch.equal(trainer.agent.network.torsos[0].layer.weight, before)
-    assert torch.equal(trainer.learning.optimiser.target.torsos[0].layer.weight, before) != kept
+    assert torch.equal(trainer.optimiser.target.torsos[0].layer.weight, before) != kept
 
 
 def test_the_actor_does_not_train_a_shared_torso():

@@ -6,8 +6,9 @@ import pytest
 import torch
 from rl.toys import short_config, trainer_for
 
-from agrl.training.abandon_ship import AbandonShip, regret
-from agrl.training.policy import Exploration, Policy
+from agrl.agent.abandon_ship import AbandonShip, regret
+from agrl.agent.exploration import Exploration
+from agrl.agent.policy import Policy
 
 STATE = np.zeros(2, np.float32)
 GREEDY = Exploration()
@@ -37,7 +38,7 @@ def warm(agent):
 
 def turns(agent, count, exploration=GREEDY, learning=True, mask=None):
     policy = Policy(agent, np.random.default_rng(0), learning)
-    return [policy.next_turn(STATE, mask, exploration) for _ in range(count)]
+    return [policy.next_step(STATE, mask, exploration) for _ in range(count)]
 
 
 def test_regret_is_the_papers_d():
@@ -140,6 +141,6 @@ def test_abandon_ship_can_watch_only_a_share_of_the_moves():
     agent, _ = agent_valuing([0.0, -5.0, 0.0, 1.0], macros=[(-1, 0)])
     warm(agent)
     policy = Policy(agent, np.random.default_rng(0), learning=False, abandon_share=0.25)
-    played = [policy.next_turn(STATE, None, GREEDY) for _ in range(3_000)]
+    played = [policy.next_step(STATE, None, GREEDY) for _ in range(3_000)]
     abandoned = sum(turn.abandoned is not None for turn in played)
     assert abandoned / sum(turn.offset == 0 for turn in played) == pytest.approx(0.25, abs=0.03)

@@ -5,14 +5,13 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rl.toys import settings_with
 
-from agrl.config.settings import ReplaySettings
-from agrl.learning.learners.protocol import Batch
-from agrl.learning.replay.buffer import Replay
-from agrl.learning.replay.priorities import Priorities
-from agrl.learning.replay.screens import Screens
-from agrl.learning.replay.steps import Shapes
-from agrl.macros.action_set import ActionSet
+from agrl.agent.learner import Batch
+from agrl.agent.replay import Replay
+from agrl.agent.sampling import Priorities
+from agrl.agent.storage import Screens, Shapes
+from agrl.envs.actions import ActionSet
 
 STACK = 4
 BYTES = np.dtype(np.uint8)
@@ -23,7 +22,7 @@ class Tape:
 
     def __init__(self, macros, n_primitives=2, macro_rows=True, **changes):
         defaults = {"gamma": 0.9, "n_step": 1, "batch_size": 600, "balanced_replay": False}
-        self.settings = ReplaySettings(**defaults | changes)
+        self.settings = settings_with(**defaults | changes).replay
         self.action_set = ActionSet(range(n_primitives), macros)
         shapes, rng = Shapes((1, 1, STACK), BYTES, STACK, n_primitives), np.random.default_rng(0)
         self.replay = Replay(shapes, self.action_set.moves, self.settings, 250, rng, macro_rows)
@@ -55,7 +54,8 @@ class Tape:
         """The distinct rows that replay gives, once every step is indexed."""
         self.reset()
         state = self.replay.state_dict() | {"indexed": self.frames - 1}
-        self.replay.load_state_dict(state, self.action_set.moves)
+        self.replay.load_state_dict(state)
+        self.replay.relabel(self.action_set.moves)
         return drawn(self.replay)
 
     def expected_rows(self):
@@ -331,7 +331,7 @@ def test_rows_agree_with_brute_force_as_the_ring_wraps(
 def test_an_atari_step_takes_under_8_kb_and_the_ring_fits_the_run(crop):
     shapes = Shapes((crop, crop, STACK), BYTES, STACK, n_primitives=18)
     action_set = ActionSet(range(18), [(0,) * length for length in range(2, 102)])
-    usual, budget = ReplaySettings(), 5_000
+    usual, budget = settings_with().replay, 5_000
     replay = Replay(shapes, action_set.moves, usual, budget, np.random.default_rng(0))
     holders = [vars(replay), vars(replay._rows), replay.steps._columns]
     size = sum(getattr(value, "nbytes", 0) for holder in holders for value in holder.values())
@@ -344,7 +344,7 @@ def test_an_atari_step_takes_under_8_kb_and_the_ring_fits_the_run(crop):
 def test_the_memory_needed_counts_priorities_and_floors():
     shapes, budget = Shapes((4,), BYTES, 1, n_primitives=6), 50_000
     moves = ActionSet(range(6)).moves
-    settings = ReplaySettings(priority_exponent=0.6, return_floor=True, balanced_replay=False)
+    settings = settings_with(priority_exponent=0.6, return_floor=True, balanced_replay=False).replay
     replay = Replay(shapes, moves, settings, budget, np.random.default_rng(0))
     parts = [replay, replay._rows, replay._priorities, replay._floors]
     holders = [*map(vars, parts), replay.steps._columns]

@@ -13,7 +13,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import agrl
-from agrl.learning.device import using_threads
+from agrl.agent.device import using_threads
 from agrl.sb3 import HindsightReplayBuffer
 
 

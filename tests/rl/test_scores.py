@@ -8,7 +8,7 @@ from rl.toys import Chain, short_config
 
 import agrl
 from agrl.cli import main
-from agrl.planning import resolve
+from agrl.runs.planning import resolve
 
 
 @pytest.mark.parametrize("agent", ["sac", "ddqn"])

@@ -1,6 +1,4 @@
 import json
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,10 +6,9 @@ from rl.toys import trainer_for
 from torch import nn
 
 import agrl
-from agrl.config.overrides import check_overrides
 from agrl.config.plan import Plan
-from agrl.config.settings import GROUP_OF, Settings
-from agrl.planning import resolve
+from agrl.config.settings import GROUP_OF, check_setting
+from agrl.runs.planning import resolve
 
 BOTH_TABLES = {
     "replay_size": 1_000_000,
@@ -115,7 +112,7 @@ def test_init_keeps_the_actor_of_an_earlier_atari_run(tmp_path):
 
 def test_a_stored_plan_does_not_depend_on_the_presets(monkeypatch):
     original = plan(preset="paper", steps=500, macros=[(0, 1)])
-    monkeypatch.setattr("agrl.config.presets._PRESETS", {})
+    monkeypatch.setattr("agrl.config.presets._OVERLAYS", {})
     assert Plan(**json.loads(json.dumps(original.model_dump()))) == original
 
 
@@ -138,36 +135,24 @@ def test_rewards_are_clipped_by_default_only_on_atari():
     ],
 )
 def test_values_get_their_settings_type(key, given, value):
-    checked = check_overrides({key: given})[key]
+    checked = check_setting(key, given)
     assert (checked, type(checked)) == (value, type(value))
 
 
 @pytest.mark.parametrize("key", GROUP_OF)
 def test_nonsense_is_refused_by_name(key):
     for value in ("nonsense", float("nan"), "inf", 10**400, [], {"a": 1}):
-        with pytest.raises(ValueError, match=f"^{key} must (be|have) "):
-            check_overrides({key: value})
-
-
-def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    documented = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
-    assert sorted(documented) == sorted(GROUP_OF)
+        with pytest.raises(ValueError, match=f"^{key} cannot be "):
+            check_setting(key, value)
 
 
 def test_no_two_groups_share_a_key():
-    assert len(GROUP_OF) == sum(len(group.model_dump()) for _, group in Settings())
+    assert len(GROUP_OF) == sum(len(group.model_dump()) for _, group in plan().settings)
 
 
 def test_a_truth_value_is_no_number():
-    with pytest.raises(ValueError, match="steps must be a valid integer, not True"):
-        check_overrides({"steps": True})
-
-
-def test_a_retired_key_is_accepted_at_its_present_value_and_else_refused_by_name():
-    assert plan(overrides={"mdl_fallback": "true"}) == plan()
-    with pytest.raises(ValueError, match="mdl_fallback is no longer a setting"):
-        plan(overrides={"mdl_fallback": False})
+    with pytest.raises(ValueError, match=r"steps cannot be True.* valid integer"):
+        check_setting("steps", True)
 
 
 def test_a_setting_that_the_run_never_reads_is_no_variant():

@@ -11,16 +11,15 @@ from chance_tasks import Gamble, Tightrope
 from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
-from rl.toys import Stop, advance, outcome, short_config, stop_after, trainer_for
+from rl.toys import Stop, advance, outcome, settings_with, short_config, stop_after, trainer_for
 
 import agrl
-from agrl.config.settings import MiningSettings
-from agrl.learning.replay.successes import shortest_path
+from agrl.agent import counts as counting
+from agrl.agent.counts import Tries
+from agrl.agent.exploration import Exploration
+from agrl.agent.successes import shortest_path
 from agrl.macros import sources
-from agrl.planning import resolve
-from agrl.training import tries
-from agrl.training.policy import Exploration
-from agrl.training.tries import Tries
+from agrl.runs.planning import resolve
 
 CODE = (3, 1, 4)
 SMALL = {"hidden_units": 32, "eval_every": 0}
@@ -159,7 +158,7 @@ def test_lucky_successes_do_not_lure_the_agent_into_a_bad_gamble(tmp_path):
 def test_imitated_steps_have_the_return_of_the_shortened_path_as_a_floor():
     with trainer_for(config(Lock, warmup_steps=1_500, scale_rewards=False)) as trainer:
         advance(trainer, 600)
-    batch = trainer.learning.replay.sample()
+    batch = trainer.replay.sample()
     places = batch.observation[batch.is_imitated].argmax(axis=1)
     assert len(places) == 8
     assert batch.action[batch.is_imitated].tolist() == [CODE[place] for place in places]
@@ -171,7 +170,7 @@ def test_an_episodes_first_visit_earns_a_bonus_that_shrinks_with_the_episodes():
     """Each episode is one step, so it sees place 1 only by its first key."""
     with trainer_for(config(Lock, warmup_steps=1_500, **{"env.steps": 1})) as trainer:
         advance(trainer, 200)
-    replay = trainer.learning.replay
+    replay = trainer.replay
     n_visits = np.count_nonzero(replay.steps.read("primitive", np.arange(400)) == CODE[0])
     batch = replay.sample()
     assert (batch.action == CODE[0]).any()
@@ -179,7 +178,7 @@ def test_an_episodes_first_visit_earns_a_bonus_that_shrinks_with_the_episodes():
 
 
 def test_an_episode_without_end_keeps_a_bounded_count(monkeypatch):
-    monkeypatch.setattr(tries, "_MOST_STATES", 50)
+    monkeypatch.setattr(counting, "_MOST_STATES", 50)
     counts = Tries(2, None)
     for state in np.arange(1_000):
         counts.arrive(state)
@@ -210,7 +209,9 @@ def test_the_chain_control_mixes_its_orders_by_witten_bell(monkeypatch):
     monkeypatch.setattr(sources, "SOURCES", {})  # importing the control adds it there
     from controls import MarkovChain
 
-    predict = MarkovChain(MiningSettings(context_length=1)).predictor([[5, 6, 5, 6]], range(5, 8))
+    predict = MarkovChain(settings_with(context_length=1).mining).predictor(
+        [[5, 6, 5, 6]], range(5, 8)
+    )
     alone = (np.array([2, 2, 0]) + 2 / 3) / 6
     assert predict([]) == pytest.approx(0.9 * alone + 0.1 / 3)
     assert predict([1, 0]) == pytest.approx(0.9 * (np.array([0, 2, 0]) + alone) / 3 + 0.1 / 3)

@@ -10,14 +10,13 @@ from rl.toys import weights_of
 
 import agrl
 from agrl import resume
-from agrl.api.assembly import Assembly
-from agrl.api.lifecycle import saved_run
-from agrl.api.reopening import Given
+from agrl.agent.network import get_weights
 from agrl.cli import main
-from agrl.learning.networks.network import get_weights
+from agrl.runs.assembly import Assembly
 from agrl.runs.checkpoint import Checkpoint
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import read_metrics
+from agrl.runs.reopening import Given, saved_run
 from agrl.study.identity import RunId
 from agrl.study.table import read_table
 
@@ -75,14 +74,11 @@ def test_a_checkpoint_is_restored_whole(stored):
         checkpoint.restore(checkpoint.read(), trainer)
         assert (trainer.step, trainer.episode.length) == (expected["step"], expected["game_length"])
         np.testing.assert_equal(get_weights(trainer.agent.network), weights_of(folder.path))
-        batch = trainer.learning.replay.sample()
+        batch = trainer.replay.sample()
         assert batch.action.tolist() == expected["batch_actions"]
         assert batch.discount.tolist() == pytest.approx(expected["batch_discounts"])
         # The target network is in the first loss, and Adam's moments are in the second.
-        losses = [
-            trainer.learning.optimiser.update(batch, trainer.step / 360)[0]["loss"]
-            for _ in range(2)
-        ]
+        losses = [trainer.optimiser.update(batch, trainer.step / 360)[0]["loss"] for _ in range(2)]
         assert losses == pytest.approx(expected["losses"], rel=1e-4)
 
 
@@ -121,15 +117,6 @@ def test_a_finished_run_that_lost_its_result_keeps_its_model(stored):
     folder.result.unlink()
     assert resume(folder.path, env="rl.toys:Cue-v0")["scores"] == result["scores"]
     assert folder.model.read_bytes() == model
-
-
-def test_a_setting_that_has_gone_is_dropped_with_a_word(stored, caplog):
-    config = stored / "finished" / "config.json"
-    agrl.load(config.parent)
-    assert not caplog.text
-    config.write_text(config.read_text().replace('"mdl_fallback": true', '"mdl_fallback": false'))
-    assert len(agrl.load(config.parent).action_set) == 9
-    assert "mdl_fallback=False, which is no longer a setting" in caplog.text
 
 
 @pytest.fixture

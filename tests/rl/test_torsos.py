@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from rl.toys import settings_with
 from torch.nn import functional
 
-from agrl.config.settings import NetworkSettings
+from agrl.agent.torsos import make_torso
 from agrl.envs.observations import Encoder, Layout
-from agrl.learning.networks.torsos import make_torso
 
 
 def torso_for(size, stacked=True, **settings):
@@ -14,7 +14,7 @@ def torso_for(size, stacked=True, **settings):
     encoder = Encoder(Layout(space=space, dtype="uint8", readings=[pixels], stacked=stacked))
     encoder.state_shape = (*size, 4)  # an Atari screen is square, which would hide a swap of axes
     torch.manual_seed(0)
-    torso = make_torso(encoder, NetworkSettings(**settings))
+    torso = make_torso(encoder, settings_with(**settings).network)
     return torso.to(memory_format=torch.channels_last)
 
 

@@ -5,23 +5,34 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from rl.toys import SPACES, Walk, advance, events_of, outcome, short_config, trainer_for, weights_of
+from rl.toys import (
+    SPACES,
+    Walk,
+    advance,
+    events_of,
+    outcome,
+    settings_with,
+    short_config,
+    trainer_for,
+    weights_of,
+)
 
 import agrl
 import grammar
-from agrl.config.settings import MiningSettings
-from agrl.learning.networks.network import get_weights
-from agrl.macros.action_set import ActionSet
+from agrl.agent.evaluation import _Usage
+from agrl.agent.network import get_weights
+from agrl.agent.policy import PlayedStep
+from agrl.agent.rounds import GreedyEpisodes, ScoredEpisode
+from agrl.envs.actions import ActionSet
 from agrl.macros.sources import SOURCES
 from agrl.runs.metrics import read_metrics
-from agrl.training.evaluation import _Usage
-from agrl.training.greedy_episodes import GreedyEpisodes, ScoredEpisode
-from agrl.training.policy import Turn
 
 
 def propose(source, episodes, known=(), **settings):
     action_set, rng = ActionSet(range(4), known), np.random.default_rng(0)
-    return SOURCES[source](MiningSettings(**settings)).propose(episodes, action_set, rng).macros
+    return (
+        SOURCES[source](settings_with(**settings).mining).propose(episodes, action_set, rng).macros
+    )
 
 
 def test_the_budget_is_exact(monkeypatch, tmp_path):
@@ -38,9 +49,7 @@ def test_actions_keep_their_own_values(monkeypatch):
         advance(trainer, 360)
     assert set(received) == {-1, 0, 1}
     assert list(trainer.agent.action_set)[:3] == [(-1,), (0,), (1,)]
-    assert (trainer.learning.replay.steps.read("offset", np.arange(150)) > 0).any(), (
-        "no macro was played"
-    )
+    assert (trainer.replay.steps.read("offset", np.arange(150)) > 0).any(), "no macro was played"
 
 
 def test_rounds_only_ever_append_to_the_action_set():
@@ -95,7 +104,7 @@ def test_with_the_same_greedy_episodes_the_arms_are_one_run_until_the_first_roun
         config = short_config(macros=macros, overrides={"greedy_in_controls": True})
         with trainer_for(config) as trainer:
             advance(trainer, 100)
-        return trainer.learning.take_metrics(step=0)
+        return trainer.take_metrics()
 
     assert losses("none") == losses("grammar") == losses("repeat") != {}
 
@@ -104,35 +113,14 @@ def test_exploration_follows_its_schedule():
     overrides = {"epsilon_decay_steps": 300, "epsilon_final": 0.1, "greedy_every": 1000}
     overrides |= {"epsilon_of": "moves", "exploration_bonus": 4}
     with trainer_for(short_config(rounds=1, overrides=overrides)) as trainer:
-        used, next_turn = [], trainer.policy.next_turn
-        trainer.policy.next_turn = lambda *given: used.append(given[-1]) or next_turn(*given)
+        used, next_step = [], trainer.policy.next_step
+        trainer.policy.next_step = lambda *given: used.append(given[2]) or next_step(*given)
         advance(trainer, 360)
     assert {how.epsilon for how in used[:30]} == {1}
     assert used[75][:3] == (0, 0, False), "the last episode before a round has no exploration"
     assert {how.epsilon for how in used[100:110]} == {1}
     assert used[150][:3] == (pytest.approx(0.55), 4, True)
     assert {how.epsilon for how in used[300:]} == {0.1}
-
-
-def test_exploration_waits_for_rewards_and_remembers_them():
-    overrides = {"epsilon_decay_steps": 100, "epsilon_final": 0.2, "epsilon_decay_rewards": 4}
-    config = short_config(overrides=overrides)
-    with trainer_for(config) as trainer, trainer_for(config) as resumed:
-        schedule, epsilons = trainer.exploration, []
-        for reward in (0, -1, 0.5, 3, 1, 1, 1):
-            schedule.note_reward(reward)
-            resumed.exploration.load_state_dict(schedule.state_dict())
-            epsilons.append(resumed.exploration.at(1000).epsilon)
-        assert epsilons == pytest.approx([1, 1, 0.8, 0.6, 0.4, 0.2, 0.2])
-        assert schedule.at(50).epsilon == pytest.approx(0.6), "rewards do not hasten the fall"
-
-
-@pytest.mark.parametrize(("needed", "has_fallen"), [(5, True), (10**6, False)])
-def test_a_runs_rewards_reach_its_exploration(needed, has_fallen):
-    overrides = {"epsilon_decay_steps": 10, "epsilon_decay_rewards": needed}
-    with trainer_for(short_config(overrides=overrides)) as trainer:
-        advance(trainer, 80)
-    assert (trainer.exploration.at(1000).epsilon < 0.5) == has_fallen
 
 
 def test_only_the_best_episodes_feed_the_grammar():
@@ -230,6 +218,35 @@ def test_each_variant_is_another_run_and_says_so(change, source, variant, unbrok
     assert (result["n_macros"] == 0) == (source == "none")
 
 
+def share_of_macro_rows(**ablation):
+    """Play is random, and takes no macro. One step in 9 then begins a match of the macro."""
+    settings = {"warmup_steps": 360, "exploration_bonus": 0, "rounds": 0, "batch_size": 120}
+    with trainer_for(short_config(overrides=settings, macros=[(1, 0)], **ablation)) as trainer:
+        advance(trainer, 150)
+    return np.mean([trainer.replay.sample().action == 3 for _ in range(20)])
+
+
+def test_hindsight_gives_rows_to_a_macro_that_was_never_chosen():
+    assert share_of_macro_rows(hindsight=False) == 0
+    assert share_of_macro_rows(hindsight=True) == pytest.approx(1 / 10, abs=0.05)
+
+
+def test_balanced_replay_gives_each_move_an_equal_share():
+    assert share_of_macro_rows(balanced_replay=True) == 1 / 4
+    assert share_of_macro_rows(balanced_replay=False) < 0.15
+
+
+@pytest.mark.parametrize("z", [None, 0])
+def test_only_abandon_ship_leaves_a_macro(z):
+    config = short_config(abandon_z=z, macros=[(1, -1), (0, 1), (-1, 1)])
+    with trainer_for(config) as trainer:
+        steps, next_step = [], trainer.policy.next_step
+        trainer.policy.next_step = lambda *given: steps.append(next_step(*given)) or steps[-1]
+        advance(trainer, 360)
+    assert any(step.offset for step in steps)
+    assert any(step.abandoned is not None for step in steps) == (z is not None)
+
+
 def test_the_threshold_of_abandon_ship_is_a_flag():
     for z in (0.5, 2):
         with trainer_for(short_config(abandon_z=z)) as trainer:
@@ -268,10 +285,10 @@ def test_the_result_counts_moves(unbroken):
 
 def test_only_macros_of_several_actions_count_as_mixed():
     with trainer_for(short_config()) as trainer:
-        trainer.learning.transfer([(1, 1), (0, 1)])
+        trainer.transfer([(1, 1), (0, 1)])
         usage = _Usage(trainer.agent)
     for move, offset in [(0, 0), (3, 0), (3, 1), (4, 0), (4, 1), (4, 0), (1, 0), (2, 0)]:
-        usage.count(Turn(primitive=0, move=move, offset=offset, abandoned=None))
+        usage.count(PlayedStep(primitive=0, move=move, offset=offset, abandoned=None))
     assert usage.summary()["mixed_macro_share"] == 3 / 8
 
 
@@ -308,16 +325,20 @@ def test_a_torso_of_another_shape_is_refused(unbroken, tmp_path):
 
 @pytest.mark.parametrize(("poison", "message"), [("observation", "holds NaN"), ("reward", "nan")])
 def test_numbers_that_are_not_finite_stop_the_run(poison, message, tmp_path):
-    with pytest.raises(RuntimeError, match=message):
+    with pytest.raises(ValueError, match=message):
         agrl.train(short_config(out=tmp_path, overrides={"env.poison": poison}))
     assert not (tmp_path / "result.json").exists()
 
 
-@pytest.mark.parametrize("agent", ["sac", "ddqn"])
-def test_hanoi_is_solved(agent, tmp_path):
-    result = agrl.train(agrl.Config("hanoi", agent=agent, steps=10_000, out=tmp_path))
+@pytest.mark.parametrize(("agent", "macros_pay"), [("sac", False), ("ddqn", True)])
+def test_hanoi_is_solved_and_by_mined_macros_where_they_pay(agent, macros_pay, tmp_path):
+    """By default a macro is worth just what its steps are. With one discount it is worth more."""
+    settings = {"steps": 10_000, "discount_within_macros": not macros_pay}
+    result = agrl.train(agrl.Config("hanoi", agent=agent, overrides=settings, out=tmp_path))
     assert result["score"] == 100
     assert result["n_macros"] > 0
+    if macros_pay:
+        assert result["executed_move_length"] > 1.5
 
     trained = agrl.load(tmp_path)
     macros = [move for move in trained.action_set if len(move) > 1]
@@ -368,7 +389,7 @@ def test_an_episode_that_a_round_cuts_off_is_used_only_if_others_are_few():
 
 def test_the_last_episode_before_a_round_waits_for_the_warm_up():
     with trainer_for(agrl.Config("hanoi", preset="paper", steps=4000)) as trainer:
-        (start,) = filter(trainer.rounds.is_last_call, range(4000))
+        (start,) = filter(trainer.rounds.needs_episode_now, range(4000))
     assert 800 <= start < 1200
 
 

@@ -8,10 +8,10 @@ import torch
 from rl.toys import advance, linear_torso, short_config, trainer_for
 from torch.nn import functional
 
-from agrl.learning.learners.protocol import Batch
-from agrl.learning.networks.network import ActingOutputs
-from agrl.learning.networks.products import large_linear
-from agrl.learning.optimiser import Optimiser
+from agrl.agent.learner import Batch
+from agrl.agent.linear import large_linear
+from agrl.agent.network import ActingOutputs
+from agrl.agent.optimiser import Optimiser
 
 RUNS = {
     "fast": {},
@@ -36,7 +36,7 @@ def test_acting_gives_torchs_outputs_as_the_network_learns_and_grows(run):
         for macros in ([(1, 1), (0, 1)], [(1, 0, 1)]):
             advance(trainer, 40)
             assert_acts_as_it_learns(network, trainer.episode.state)
-            trainer.learning.transfer(macros)
+            trainer.transfer(macros)
             assert_acts_as_it_learns(network, trainer.episode.state)
 
 
@@ -53,7 +53,7 @@ def test_updates_are_those_of_torchs_adamw(run):
     config = short_config(macros="none", overrides={"weight_decay": 0.5}, **RUNS[run])
     with trainer_for(config) as trainer:
         advance(trainer, 40)
-    agent, settings = trainer.agent, trainer.learning._settings
+    agent, settings = trainer.agent, trainer.settings
     optimiser, twin = (
         Optimiser(agent.learner, agent.network, settings),
         copy.deepcopy(agent.network),
@@ -64,7 +64,7 @@ def test_updates_are_those_of_torchs_adamw(run):
     ]
     adam = torch.optim.AdamW(groups, settings.learning_rate, eps=settings.adam_epsilon, fused=True)
     for _ in range(4):
-        arrays = trainer.learning.replay.sample()
+        arrays = trainer.replay.sample()
         optimiser.update(arrays, progress=0)
         batch = Batch(*(None if each is None else torch.from_numpy(each) for each in arrays))
         adam.zero_grad()

@@ -10,10 +10,10 @@ from gymnasium import spaces
 from torch import nn
 
 import agrl
-from agrl.api.assembly import Assembly
-from agrl.api.inheritance import first_agent
-from agrl.planning import resolve
-from agrl.runs.arrays import read_arrays
+from agrl.config.presets import preset_settings
+from agrl.runs.assembly import Assembly, first_agent
+from agrl.runs.planning import resolve
+from agrl.runs.records import read_arrays
 
 CHAIN_LENGTH = 4
 
@@ -210,6 +210,14 @@ SHORT_RUN = {
     "eval_every": 150,
     "interim_eval_episodes": 1,
 }
+
+
+def settings_with(**changes):
+    """For a test of one part. With Hanoi's, none of the optional mechanisms is on."""
+    plain = {"gamma": 0.99, "n_step": 8, "motion_gain": 1, "macro_corrections": False}
+    plain |= {"balanced_replay": True, "anneal_share": 0}
+    plain |= {"actor_loss": "soft_value", "entropy_reward": True}
+    return preset_settings("fast", "sac", "hanoi").changed(plain | changes)
 
 
 def short_config(env="Walk-v0", overrides=(), **fields):

@@ -7,11 +7,11 @@ import pytest
 from study.samples import TINY
 
 from agrl import Config, api
-from agrl.planning import resolve
 from agrl.runs.folder import RunFolder
+from agrl.runs.planning import resolve
 from agrl.runs.runner import Listeners
 from agrl.study.sweep import worker
-from agrl.study.sweep.commit import current_commit
+from agrl.study.sweep.worker import current_commit
 
 
 def git(root, *arguments):

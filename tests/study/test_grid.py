@@ -9,8 +9,7 @@ from agrl.cli import main
 from agrl.errors import InputError
 from agrl.study.identity import RunId
 from agrl.study.report.published import PUBLISHED
-from agrl.study.sweep.file import read_sweep_file
-from agrl.study.sweep.grid import expand
+from agrl.study.sweep.grid import expand, read_sweep_file
 from agrl.study.sweep.preflight import check_jobs
 
 SWEEPS = Path(__file__).parents[2] / "benchmarks" / "sweeps"
@@ -63,7 +62,7 @@ def test_lists_are_axes_and_flags_beat_grids_which_beat_the_top(file, capsys):
         ("seed = [1, -1]", "seed must be a whole number"),
         ("[grid]", "[[grid]]"),
         ("set = 3", "set must be a table"),
-        ("set.gamma = [0.9, 2]", "gamma must be less than or equal to 1"),
+        ("set.gamma = [0.9, 2]", "gamma cannot be 2. Input should be less than or equal to 1"),
         ("set.env.discs = 2", "cannot make hanoi"),
         ("[[grid]]\n[[grid]]\nenv = 'Qbret'", "Did you mean Qbert?"),
         ("[[grid]]\n[[grid]]\nenv = 'Pendulum-v1'", "needs a Discrete one"),
@@ -155,14 +154,15 @@ def test_a_torso_that_is_no_path_is_refused():
         expand({"env": ["hanoi"], "torso": ["\0"]}, [{}], {}, Path("out"))
 
 
-def test_the_minigrid_study_has_five_arms(tmp_path, monkeypatch):
+def test_each_rung_of_the_ladder_is_taught_by_a_teacher_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("runs").mkdir()
-    Path("runs/demos.json").write_text("[[2, 2, 1]]")
-    jobs = jobs_of(SWEEPS / "minigrid.toml")
-    arms = Counter((job.id.macros, bool(job.plan.demos)) for job in jobs)
-    taught = {(macros, True): 18 for macros in ("grammar", "none", "repeat", "random")}
-    assert arms == taught | {("none", False): 18}
+    for job in expand(*read_sweep_file(SWEEPS / "teachers.toml"), {}, Path("runs/teachers")):
+        job.folder.mkdir(parents=True)
+        (job.folder / "successes.json").write_text(f"[[{job.id.seed}]]")
+    Path("runs/demos.json").write_text("[[0]]")
+    lessons = Counter((job.id.seed, job.plan.demos) for job in jobs_of(SWEEPS / "minigrid.toml"))
+    own = {(seed, ((seed,),)): 1 for seed in range(1, 6)}
+    assert lessons == own | {(seed, ((0,),)): 6 for seed in range(1, 4)}
 
 
 def test_the_atari_study_tests_three_arms_on_the_games_that_tuning_may_not_use():

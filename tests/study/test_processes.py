@@ -21,8 +21,8 @@ from study.samples import TINY, wait_for, workers_under
 
 import agrl
 from agrl.cli import main
-from agrl.planning import resolve
 from agrl.runs.folder import RunFolder
+from agrl.runs.planning import resolve
 from agrl.study.sweep.worker import train_here
 from agrl.study.table import read_table
 
@@ -128,7 +128,7 @@ def test_a_worker_runs_the_code_that_its_grid_names_and_not_its_folder(tmp_path,
 
 @pytest.fixture
 def cluster(tmp_path, brake):
-    """A Ray head that is kept to loopback, started as docs/sweeps.md says."""
+    """A Ray head that is kept to loopback, started as docs/studies.md says."""
     pytest.importorskip("ray")
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         port, client_port = a.getsockname()[1], b.getsockname()[1]

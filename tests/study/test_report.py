@@ -365,7 +365,7 @@ def test_a_users_own_file_is_never_overwritten(tmp_path, name, earlier):
 
 
 def test_a_report_replaces_an_earlier_one_and_nothing_else(tmp_path):
-    out = shutil.copytree(STORED / "report", tmp_path / "report")
+    (out := tmp_path / "report").mkdir()
     (out / "notes.md").write_text("Mine")
     assert "covers 1 run" in report(tmp_path, STORED / "run")
     (out / "report.md").write_bytes((out / "report.md").read_bytes().replace(b"\n", b"\r\n"))

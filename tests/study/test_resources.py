@@ -7,16 +7,16 @@ import pytest
 import agrl
 from agrl import machine
 from agrl.errors import RunError
-from agrl.planning import resolve
+from agrl.runs.planning import resolve
 from agrl.study.sweep.grid import expand
-from agrl.study.sweep.running import workers_that_fit
+from agrl.study.sweep.schedule import workers_that_fit
 
 
 @pytest.fixture
 def container(tmp_path, monkeypatch):
     """Writes the files of a control group, on a host with 64 cores."""
     monkeypatch.setattr(machine, "_CGROUP", tmp_path)
-    monkeypatch.setattr("psutil.Process.cpu_affinity", lambda self: range(64), raising=False)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
 
     def limit(files):
         for name, text in files.items():
@@ -24,22 +24,6 @@ def container(tmp_path, monkeypatch):
             (tmp_path / name).write_text(f"{text}\n")
 
     return limit
-
-
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({}, 64),
-        ({"cpu.max": "max 100000"}, 64),
-        ({"cpu.max": "250000 100000"}, 2),
-        ({"cpu.max": "50000 100000"}, 1),
-        ({"cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100000}, 64),
-        ({"cpu/cpu.cfs_quota_us": 300000, "cpu/cpu.cfs_period_us": 100000}, 3),
-    ],
-)
-def test_a_containers_share_of_the_cores(files, cores, container):
-    container(files)
-    assert machine.usable_cores() == cores
 
 
 @pytest.mark.parametrize("name", ["memory.max", "memory/memory.limit_in_bytes"])

@@ -10,14 +10,13 @@ from rl.toys import weights_of
 from study.samples import STORED, TINY, files_in
 
 import agrl
-from agrl import planning
 from agrl.config.presets import preset_settings
 from agrl.errors import RunError
+from agrl.runs import planning
 from agrl.runs.folder import RunFolder
 from agrl.study.report.arms import controlled, group
 from agrl.study.report.loading import load_runs
-from agrl.study.sweep.file import read_sweep_file
-from agrl.study.sweep.grid import expand
+from agrl.study.sweep.grid import expand, read_sweep_file
 from agrl.study.sweep.schedule import Sweep, count_outdated, still_to_run
 from agrl.study.table import read_table
 
@@ -71,7 +70,7 @@ def test_the_table_alone_decides_what_is_skipped(study):
     study.run(seed=[1, 2, 3])
     assert study.trained == study.seeds() == [1, 2, 3]
     runs, _ = load_runs([study.table])
-    assert [run.digest.evaluations for run in runs] == [[(20, run.score)] for run in runs]
+    assert [run.summary.evaluations for run in runs] == [[(20, run.score)] for run in runs]
 
 
 def test_a_finished_folder_without_a_row_is_recorded_and_not_trained_again(study):
@@ -147,7 +146,7 @@ def test_after_a_preset_has_changed_runs_are_done_again_and_none_is_lost(
     assert read_table(study.table)[:2] == rows
     assert files.items() <= files_in(study.out).items()
     runs, _ = load_runs([study.table, study.out])
-    assert all(run.digest.evaluations for run in runs)
+    assert all(run.summary.evaluations for run in runs)
     old = f" (settings {rows[0]['preset_checksum']})"
     assert [(arm.label, other.label) for arm, other in controlled(group(runs))] == [
         ("AG-SAC", "SAC"),
@@ -171,7 +170,7 @@ def test_a_sweep_of_release_37552a1_is_added_to_and_loses_nothing(tmp_path):
     study = Study(shutil.copytree(STORED, tmp_path / "stored"))
     study.table = tmp_path / "stored/results.csv"
     before, _ = load_runs([study.table])
-    assert [bool(run.digest.evaluations) for run in before] == [True] * 4
+    assert [bool(run.summary.evaluations) for run in before] == [True] * 4
     assert len(load_runs([study.table, tmp_path / "stored/run"])[0]) == 4
 
     jobs = expand(*read_sweep_file(STORED / "sweep.toml"), {}, study.out)

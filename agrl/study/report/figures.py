@@ -20,10 +20,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 
 from agrl.study.report.arms import Arm
 from agrl.study.report.comparisons import Comparison
-from agrl.study.report.output import SOFTWARE
 from agrl.study.report.per_game import Curves, Gains, Panel
 from agrl.study.statistics import Estimate
 from agrl.study.text import escaped, in_a_line
+
+SOFTWARE = "agrl report"  # in each picture's metadata
 
 Palette = Mapping[str, str]  # a colour for each label
 

@@ -10,8 +10,8 @@ from typing import Any
 from agrl.errors import InputError
 from agrl.formats import reading
 from agrl.runs.folder import RunFolder
-from agrl.study.digests import Digest, digest_of, read_digests
 from agrl.study.identity import RunId
+from agrl.study.summaries import Summary, read_summaries, summary_of
 from agrl.study.table import is_same_number, read_table
 
 _OPTIONAL_NUMBERS = (
@@ -31,7 +31,7 @@ class Run:
     id: RunId
     source: Path
     numbers: dict[str, float]  # the score, and those of the optional numbers that it has
-    digest: Digest  # empty for a row that came without one
+    summary: Summary  # empty for a row that came without one
 
     @property
     def score(self) -> float:
@@ -96,19 +96,19 @@ def _folders(path: Path) -> Iterator[RunFolder]:
 
 
 def _from_folder(folder: RunFolder) -> Run:
-    digest = digest_of(folder)
+    summary = summary_of(folder)
     with reading(folder.result):
         run = _run(folder.read_result(), folder.path)
-    return replace(run, id=digest.run, digest=digest)
+    return replace(run, id=summary.run, summary=summary)
 
 
 def _from_table(path: Path) -> Iterator[Run]:
     rows = read_table(path)
-    digests = {_caseless(digest.run): digest for digest in read_digests(path)}
+    summaries = {_caseless(summary.run): summary for summary in read_summaries(path)}
     for row in rows:
         run = _run(row, path)
-        digest = digests.get(_caseless(run.id), run.digest)
-        yield replace(run, digest=digest) if is_same_number(digest.score, run.score) else run
+        summary = summaries.get(_caseless(run.id), run.summary)
+        yield replace(run, summary=summary) if is_same_number(summary.score, run.score) else run
 
 
 def _caseless(run: RunId) -> RunId:
@@ -119,7 +119,7 @@ def _run(fields: Mapping[str, Any], source: Path) -> Run:
     run = RunId.of(fields)
     known = [key for key in _OPTIONAL_NUMBERS if fields.get(key) not in (None, "")]
     numbers = {key: _number(fields, key) for key in ("score", *known)}
-    return Run(run, source, numbers, Digest(run=run, score=numbers["score"]))
+    return Run(run, source, numbers, Summary(run=run, score=numbers["score"]))
 
 
 def _number(fields: Mapping[str, Any], key: str) -> float:

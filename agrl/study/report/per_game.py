@@ -1,18 +1,21 @@
-"""One game at a time: final results, gains over the base arm, and learning curves."""
+"""One game at a time: final results, gains over the base arm, learning curves, and macros used."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median, stdev
 
-from agrl.study.digests import Curve, Digest
 from agrl.study.report.arms import Arm, controlled, games_of, runs_of
+from agrl.study.report.loading import Run
 from agrl.study.report.measures import measures_within, rates_in
-from agrl.study.report.published import improvement, paper_scores
+from agrl.study.report.published import PUBLISHED, improvement, paper_scores
+from agrl.study.summaries import Curve, Move, Summary
 from agrl.study.text import with_interval
 
 Cells = dict[str, dict[str, str]]  # by label, then by game
 Curves = dict[str, dict[int, list[float]]]  # the seeds' values by label, then by step
+
+_MACROS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -128,11 +131,11 @@ def _panel(arms: list[Arm], game: str) -> Panel:
     return Panel(game, quantity, seeds, {title: each for title, each in curves.items() if each})
 
 
-def _curves(arms: list[Arm], game: str, curve_of: Callable[[Digest], Curve]) -> Curves:
+def _curves(arms: list[Arm], game: str, curve_of: Callable[[Summary], Curve]) -> Curves:
     curves: Curves = {}
     for arm in arms:
         for run in arm.runs[game]:
-            for step, value in curve_of(run.digest):
+            for step, value in curve_of(run.summary):
                 curves.setdefault(arm.label, {}).setdefault(step, []).append(value)
     return curves
 
@@ -172,3 +175,39 @@ def _paper_gains(games: list[str], agent: str) -> list[Gains]:
 def _improvements(means: dict[str, tuple[float, float]]) -> dict[str, float]:
     gains = {game: improvement(game, score, base) for game, (base, score) in means.items()}
     return {game: gain for game, gain in gains.items() if gain is not None}
+
+
+@dataclass(frozen=True)
+class BestSeed:
+    label: str
+    run: Run
+
+    @property
+    def lengths(self) -> tuple[float, float] | None:
+        """The mean steps of a move, attempted and executed."""
+        return _lengths(self.run.numbers)
+
+    @property
+    def paper_lengths(self) -> tuple[float, float] | None:
+        if (self.run.id.agent, self.run.id.macros) != ("sac", "grammar"):
+            return None
+        return _lengths(PUBLISHED.get(self.run.id.env, {}))
+
+    @property
+    def most_used(self) -> list[Move]:
+        used = [move for move in self.run.summary.moves if move.length > 1]
+        return sorted(used, key=lambda move: -move.chosen)[:_MACROS_SHOWN]
+
+
+def best_seeds(arms: list[Arm]) -> list[BestSeed]:
+    return [
+        BestSeed(arm.label, max(arm.runs[game], key=lambda run: run.score))
+        for game in games_of(arms)
+        for arm in arms
+        if arm.recipe.macros != "none" and game in arm.runs
+    ]
+
+
+def _lengths(numbers: dict[str, float]) -> tuple[float, float] | None:
+    attempted, executed = numbers.get("attempted_move_length"), numbers.get("executed_move_length")
+    return (attempted, executed) if attempted and executed else None

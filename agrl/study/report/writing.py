@@ -1,20 +1,25 @@
-"""From paths to the files of a report."""
+"""From paths to the files of a report, which replace only those of an earlier report."""
 
-from collections.abc import Sequence
+import os
+import zlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from agrl.errors import InputError
+from agrl.formats import write_atomically
 from agrl.study.identity import slug
 from agrl.study.report import figures
 from agrl.study.report.arms import UNNAMED_PRESET, games_of, group, runs_of, shared_settings
 from agrl.study.report.comparisons import compare
+from agrl.study.report.figures import SOFTWARE
 from agrl.study.report.loading import Run, load_runs
 from agrl.study.report.measures import kind_of
-from agrl.study.report.moves import best_seeds
-from agrl.study.report.output import MARKDOWN, PAGE, write_files
-from agrl.study.report.per_game import by_agent
+from agrl.study.report.per_game import best_seeds, by_agent
 from agrl.study.report.published import PUBLISHED
 from agrl.study.report.rendering import to_html, to_markdown
+
+PAGE, MARKDOWN = "report.html", "report.md"
 
 
 def write_report(paths: Sequence[Path], out: Path) -> list[Path]:
@@ -50,3 +55,30 @@ def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
         "slug": slug,
         "runs_of": runs_of,
     }
+
+
+def write_files(out: Path, pages: Mapping[str, str], pictures: Mapping[str, bytes]) -> None:
+    files = {**pictures, **{name: _sealed(text.encode()) for name, text in pages.items()}}
+    if foreign := [
+        name for name in files if os.path.lexists(out / name) and not _is_ours(out / name)
+    ]:
+        raise InputError(
+            f"{out / foreign[-1]} is not as agrl report wrote it, and would be overwritten; "
+            "move it away, or choose another --out"
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        write_atomically(out / name, content)
+
+
+def _sealed(text: bytes) -> bytes:
+    """With a last line that an edit of the rest makes untrue."""
+    return text + f"\n<!-- {SOFTWARE} {zlib.crc32(text):08x} -->\n".encode()
+
+
+def _is_ours(path: Path) -> bool:
+    content = path.read_bytes() if path.is_file() else b""
+    if path.name not in (PAGE, MARKDOWN):
+        return f"tEXtSoftware\0{SOFTWARE}".encode() in content
+    text = content.replace(b"\r\n", b"\n")  # as git may leave it
+    return _sealed(text.rpartition(f"\n<!-- {SOFTWARE} ".encode())[0]) == text

@@ -42,7 +42,7 @@ def connected(address: str) -> Iterator[int]:
     except (OSError, RuntimeError, ValueError) as error:
         raise RunError(
             f"cannot join a Ray cluster at {address} ({error}); "
-            "docs/sweeps.md shows how to start one"
+            "docs/studies.md shows how to start one"
         ) from None
     try:
         yield max(1, int(ray.cluster_resources().get("CPU", 0)))

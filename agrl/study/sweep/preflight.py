@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from agrl.agent.replay import Replay
+from agrl.agent.storage import Shapes
 from agrl.config.plan import Plan
 from agrl.envs.episode import seeded_global_generators
 from agrl.envs.inspection import actions_of
 from agrl.envs.making import make_env
 from agrl.envs.observations import Encoder, choose_layout
 from agrl.errors import InputError
-from agrl.learning.replay.buffer import Replay
-from agrl.learning.replay.steps import Shapes
 from agrl.runs.folder import RunFolder
 from agrl.study.sweep.grid import Job
 
@@ -35,7 +35,7 @@ def check_jobs(jobs: list[Job]) -> None:
 
 def check_devices(jobs: list[Job]) -> None:
     for device in {job.plan.device for job in jobs} - {"auto", "cpu"}:
-        from agrl.learning.device import pick_device  # torch is slow to import
+        from agrl.agent.device import pick_device  # torch is slow to import
 
         pick_device(device)
 
@@ -68,7 +68,7 @@ def _shapes(plan: Plan) -> Shapes:
 def _lent_shapes(job: Job) -> dict[str, tuple[int, ...]]:
     if job.donor is not None:
         return _torso_shapes(job.donor.plan)
-    from agrl.api.assembly import torso_weights
+    from agrl.runs.assembly import torso_weights
 
     folder = RunFolder(Path(str(job.plan.torso)))
     folder.read_plan()
@@ -76,7 +76,7 @@ def _lent_shapes(job: Job) -> dict[str, tuple[int, ...]]:
 
 
 def _torso_shapes(plan: Plan) -> dict[str, tuple[int, ...]]:
-    from agrl.api.assembly import Assembly, torso_weights
+    from agrl.runs.assembly import Assembly, torso_weights
 
     assembly = Assembly(plan)
     with assembly.open_env() as env:

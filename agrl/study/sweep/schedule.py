@@ -1,6 +1,7 @@
 """Runs what the table lacks, some at a time, and records each run as it finishes."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -8,16 +9,19 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import filelock
+import joblib
 
 from agrl.config.plan import Plan
-from agrl.errors import AgrlError, RunError, printable
+from agrl.errors import AgrlError, InputError, RunError, printable
+from agrl.machine import available_memory
 from agrl.runs.folder import RunFolder
 from agrl.runs.metrics import describe_score
 from agrl.runs.signals import deferred_signals
-from agrl.study.digests import add_digest, digest_of
 from agrl.study.identity import RunId
+from agrl.study.summaries import add_summary, summary_of
 from agrl.study.sweep.grid import Job
-from agrl.study.sweep.worker import LOG, commit_of
+from agrl.study.sweep.preflight import memory_of_runs
+from agrl.study.sweep.worker import LOG, commit_of, current_commit, train_here
 from agrl.study.table import add_row, record_checksum, recorded_runs
 
 log = logging.getLogger("agrl")
@@ -98,7 +102,7 @@ class Sweep:
             if not folder.result.exists():
                 return None
             result = folder.read_result() | {"preset_checksum": job.id.preset_checksum}
-            add_digest(self._table, digest_of(folder))  # first, since a run with a row is done
+            add_summary(self._table, summary_of(folder))  # first, since a run with a row is done
             if was_finished:
                 record_checksum(self._table, result)
             add_row(self._table, result, commit_of(job.folder))
@@ -148,3 +152,48 @@ def _prepare(job: Job) -> RunFolder:
         if not folder.result.exists():
             folder.write_plan(job.plan)  # its device, or the path to its torso, may have changed
     return folder
+
+
+def run_jobs(jobs: list[Job], table: Path, workers: int | None, ray_address: str | None) -> int:
+    """Returns the number of runs that failed."""
+    table.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(table.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write to the folder of {table}; choose another --table")
+    if ray_address is not None:
+        return _run_on_ray(jobs, table, workers, ray_address)
+    if not current_commit():
+        log.warning(
+            "The commit column will be blank: this code is neither a clean checkout "
+            "nor installed from a git URL."
+        )
+    return Sweep(jobs, table, train_here, workers_that_fit(jobs, workers)).run()
+
+
+def workers_that_fit(jobs: list[Job], wanted: int | None) -> int:
+    """As many as are wanted, if the largest runs fit in memory together."""
+    threads = max(job.plan.settings.run.threads for job in jobs)
+    wanted = wanted or joblib.cpu_count() // threads or 1
+    needs = sorted(memory_of_runs(jobs), reverse=True)[:wanted]
+    available, asked = available_memory(), len(needs)
+    if needs[0] > available:
+        raise RunError(
+            f"a run needs about {needs[0] / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB "
+            "is available; lower it with --set replay_size=N"
+        )
+    while sum(needs) > available:
+        needs.pop()
+    if len(needs) < asked:
+        log.warning("Running %d at a time, as %d would not fit in memory.", len(needs), asked)
+    return len(needs)
+
+
+def _run_on_ray(jobs: list[Job], table: Path, workers: int | None, address: str) -> int:
+    if address.startswith(("127.0.0.1:", "localhost:", "[::1]:")):
+        # Read when Ray is imported. Without it, Ray swaps loopback for an outward address.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    from agrl.study.sweep import cluster
+
+    with cluster.connected(address) as cores:
+        for job in jobs:
+            cluster.resources_for(job.plan, cluster.node_resources())
+        return Sweep(jobs, table, cluster.train_on_cluster, workers or cores).run()

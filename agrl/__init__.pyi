@@ -1,0 +1,10 @@
+from . import sb3 as sb3
+from .api import evaluate as evaluate
+from .api import load as load
+from .api import resume as resume
+from .api import train as train
+from .config.request import Config as Config
+from .macros.discovery import discover as discover
+from .macros.file import load_macros as load_macros
+from .macros.file import save_macros as save_macros
+from .wrapper import MacroActionWrapper as MacroActionWrapper

@@ -1,0 +1,1 @@
+"""The agent, and how it learns. Start reading at trainer.py."""

@@ -1,1 +1,0 @@
-"""Torsos that read a state, and heads that grow with the action set."""

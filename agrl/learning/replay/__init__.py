@@ -1,1 +1,0 @@
-"""Experience replay: steps stored once, and rows that point into them."""

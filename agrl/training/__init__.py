@@ -1,1 +1,0 @@
-"""Algorithm 1 of the paper, the policy that plays moves, and evaluation."""
