@@ -43,9 +43,13 @@ class Calibration:
         self._spread = _Tail(self._deviations(normal), 1 / 2)
         is_unsure = len(normal.lengths) < _FEW
         self._both = _Tail(self._both_views(normal), 1 / np.log(10), is_unsure=is_unsure)
+        self._vouched = max(np.log10(len(normal.lengths)), ALARM)
 
     def surprise(self, oddness: Oddness) -> Floats:
-        return self._both.surprise(self._both_views(oddness))
+        fitted = self._both.surprise(self._both_views(oddness))
+        # n sequences cannot vouch for odds far below 1 in n, and a fitted tail makes them too long.
+        beyond = np.maximum(fitted - self._vouched, 0)
+        return np.asarray(np.minimum(fitted, self._vouched) + np.log10(1 + beyond))
 
     def _deviations(self, oddness: Oddness) -> Floats:
         variance = self._between + self._within / oddness.lengths

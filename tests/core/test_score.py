@@ -241,7 +241,7 @@ def test_one_long_sequence_is_enough_to_learn_from(others):
     g, clean = grammar.induce_many([text[:120_000], *others]), text[120_000:140_000]
     garbage = "".join(random.Random(0).choices("abcdefghijklmnopqrstuvwxyz", k=40))
     scores = g.score([clean, clean[:50], clean[:10_000] + garbage + clean[10_000:]])
-    assert scores.surprise[:2].max() < 2 < 4 < scores.surprise[2]
+    assert scores.surprise[:2].max() < 2 < 3 < scores.surprise[2]
     assert 10_000 <= scores.position[2] < 10_040
     assert g.score().surprise[0] < 2
 
@@ -336,3 +336,19 @@ def test_a_few_sequences_raise_few_false_alarms_and_still_a_true_one(n_learned, 
         caught.append(g.score([[0, 1, *range(10, 20), 2]]).surprise[0] > 2)
     assert np.mean(shares) <= 0.03
     assert np.mean(caught) >= least_caught
+
+
+def test_a_thousand_sequences_do_not_vouch_for_odds_of_a_million():
+    def orders(count, rng):
+        browsing = (rng.integers(4, size=rng.integers(1, 7)).tolist() for _ in range(count))
+        return [[*steps, 4, *[5] * (rng.random() < 0.9), 6, 7, 8] for steps in browsing]
+
+    fresh = np.concatenate(
+        [
+            grammar.induce_many(orders(1_000, rng), mdl=True).score(orders(10_000, rng)).surprise
+            for rng in map(np.random.default_rng, range(5))
+        ]
+    )
+    assert 0.003 < np.mean(fresh >= 2) < 0.03
+    assert np.mean(fresh >= 4) <= 3e-4
+    assert fresh.max() < 6
