@@ -11,7 +11,7 @@ from pytest_benchmark.fixture import BenchmarkFixture
 from racing import Race, Report, cpu_time
 from workloads import TYPICAL
 
-from grammar.plumbing import threads
+from grammar._core import threads
 
 _RATIOS = pytest.StashKey[Report]()
 

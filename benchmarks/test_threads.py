@@ -10,8 +10,8 @@ from racing import Race, Report
 from workloads import TYPICAL, Symbols
 
 import grammar
+from grammar._core import threads
 from grammar.model import grammar_of, view_of
-from grammar.plumbing import threads
 
 Call = Callable[[], object]
 

@@ -9,14 +9,14 @@ import numpy as np
 from grammar._core import derivation
 from grammar._core.bodies import Bodies, without_rules
 from grammar._core.sequitur import Builder
-from grammar.alphabet import Alphabet, Kind, Spelling, common_kind
 from grammar.inducing.limits import Limits
 from grammar.inducing.mdl import minimise
 from grammar.inducing.methods import METHODS, Method
 from grammar.inducing.pruning import keep_repeated, keep_within
-from grammar.inputs import check_total, index_of, refuse_events
 from grammar.model import Grammar, grammar_of
 from grammar.parsing.expansion import expand_starts
+from grammar.sequences.alphabet import Alphabet, Kind, Spelling, common_kind
+from grammar.sequences.inputs import check_total, index_of, refuse_events
 
 
 def induce(

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Flags, Floats, Int32s, Int64s, without_rules
 from grammar._core.hindsight import match_rows
-from grammar.alphabet import Alphabet
-from grammar.inputs import as_sequence
+from grammar.sequences.alphabet import Alphabet
+from grammar.sequences.inputs import as_sequence
 
 
 @dataclass(frozen=True, eq=False)

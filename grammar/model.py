@@ -12,21 +12,28 @@ from typing import Any, Literal
 import numpy as np
 
 from grammar._core.bodies import Bodies, Floats, Int64s
-from grammar.alphabet import Spelling
-from grammar.inputs import LOST_INDEX, NotAToken, as_labels, as_sequence, last_tokens, whole_number
-from grammar.lazy import LazySequence, position
 from grammar.measuring.scoring import MAX_CONTEXT, Scores
 from grammar.parsing import recoding
 from grammar.parsing.parser import UNKNOWN
 from grammar.render import dot, html
 from grammar.render.quoting import printable
+from grammar.render.table import table
 from grammar.render.text import Printer
 from grammar.routines.routine import Routine
+from grammar.sequences.alphabet import Spelling
+from grammar.sequences.inputs import (
+    LOST_INDEX,
+    NotAToken,
+    as_labels,
+    as_sequence,
+    last_tokens,
+    whole_number,
+)
+from grammar.sequences.lazy import LazySequence, position
+from grammar.sequences.view import GrammarView
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
-from grammar.table import table
 from grammar.tokenizer import Tokenizer, renumbered
-from grammar.view import GrammarView
 
 
 class Grammar:

@@ -12,14 +12,14 @@ import numpy as np
 
 from grammar._core import derivation
 from grammar._core.bodies import Bodies, Int32s, joined
-from grammar.alphabet import Alphabet, Spelling, fitting_kind
-from grammar.inputs import as_sequence, check_total, whole_number
 from grammar.parsing import recoding
 from grammar.parsing.parser import UNKNOWN
 from grammar.render.quoting import printable
+from grammar.sequences.alphabet import Alphabet, Spelling, fitting_kind
+from grammar.sequences.inputs import as_sequence, check_total, whole_number
+from grammar.sequences.view import GrammarView
 from grammar.storage import document, pickling
 from grammar.storage.atomic import write_atomically
-from grammar.view import GrammarView
 
 _ID_RANGE = np.iinfo(np.int32)
 

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from agrl.errors import InputError, is_out_of_memory
-from grammar.plumbing import threads
+from grammar._core import threads
 
 log = logging.getLogger("agrl")
 

@@ -17,13 +17,12 @@ from agrl.errors import InputError
 from agrl.formats import write_atomically
 from agrl.study.identity import RunId
 from agrl.study.report.published import PUBLISHED
-from grammar.plumbing.encoding import decode
-from grammar.plumbing.formulas import guard_formula, unguard_formula
-from grammar.plumbing.numbers import read_number
-from grammar.plumbing.separator import find_separator
+from grammar.reading.cells import guard_formula, read_number, unguard_formula
+from grammar.reading.encoding import decode
 from grammar.reading.files import AS_BYTES, File
 from grammar.reading.rows import Row as Line
 from grammar.reading.rows import rows, sheets
+from grammar.reading.separator import find_separator
 
 VERSION = 2  # a row of version 1 has no preset_checksum
 MAX_MEASURE = 1e100  # a report squares and draws these, and floats end near 1e308

@@ -10,11 +10,10 @@ from tyro.conf import Positional, UseAppendAction, arg
 
 from grammar import induce_many
 from grammar.cli import exports, report, writers
+from grammar.cli.mined import Mined
 from grammar.cli.outputs import check_outputs
-from grammar.cli.study import Study
 from grammar.cli.terminal import say, working
 from grammar.inducing.methods import Method
-from grammar.inputs import whole_number
 from grammar.parsing.recoding import OtherTokensError
 from grammar.reading.files import STANDARD_INPUT
 from grammar.reading.options import Reading, Tokens
@@ -22,6 +21,7 @@ from grammar.reading.sources import Input, read, read_like
 from grammar.render import dot
 from grammar.render.quoting import counted
 from grammar.render.text import Printer
+from grammar.sequences.inputs import whole_number
 from grammar.storage.atomic import write_atomically
 
 Switch = Annotated[bool, arg(help_behavior_hint="")]
@@ -108,15 +108,15 @@ class Induce:
                 max_rules=self.max_rules,
                 max_length=self.max_length,
             )
-        study = Study(grammar, names, reading)
+        mined = Mined(grammar, names, reading)
         # Files come first, so that a closed pipe loses none of them.
-        self._write_grammar(study, paths, labels)
+        self._write_grammar(mined, paths, labels)
         with working("Ranking the rules"):
             table = grammar.table(labels) if self.table or self.json else {}
             if self.table:
                 write_atomically(self.table, exports.table_csv(table))
             text = (
-                exports.grammar_json(study, table) if self.json else report.summary(study, labels)
+                exports.grammar_json(mined, table) if self.json else report.summary(mined, labels)
             )
         print(text)
 
@@ -130,16 +130,16 @@ class Induce:
         check_outputs({f"--{flag}": getattr(self, flag) for flag in flags}, paths)
 
     def _write_grammar(
-        self, study: Study, paths: tuple[str, ...], labels: list[Hashable] | None
+        self, mined: Mined, paths: tuple[str, ...], labels: list[Hashable] | None
     ) -> None:
         if self.output:
-            write_atomically(self.output, study.serialise())
+            write_atomically(self.output, mined.serialise())
         if self.html:
             with working("Drawing the page"):
-                page = exports.page_html(study, paths, labels, self.label)
+                page = exports.page_html(mined, paths, labels, self.label)
             write_atomically(self.html, page)
         if self.dot:
-            write_atomically(self.dot, dot.graph(study.view, study.names).encode())
+            write_atomically(self.dot, dot.graph(mined.view, mined.names).encode())
 
 
 @dataclass(frozen=True)
@@ -149,11 +149,11 @@ class Show:
     grammar: _SavedGrammar
 
     def run(self) -> None:
-        study = Study.load(self.grammar)
+        mined = Mined.load(self.grammar)
         with working("Ranking the rules"):
-            text = report.summary(study)
+            text = report.summary(mined)
         print(text, end="\n\n")
-        for line in Printer(study.view).listing():
+        for line in Printer(mined.view).listing():
             print(line)
 
 
@@ -164,7 +164,7 @@ class Expand:
     grammar: _SavedGrammar
 
     def run(self) -> None:
-        writers.write_input(Study.load(self.grammar))
+        writers.write_input(Mined.load(self.grammar))
 
 
 @dataclass(frozen=True)
@@ -175,12 +175,12 @@ class Encode:
     file: _NewFile
 
     def run(self) -> None:
-        study = Study.load(self.grammar)
-        names, sequences, *_ = _read_for(study, self.file)
+        mined = Mined.load(self.grammar)
+        names, sequences, *_ = _read_for(mined, self.file)
         with working("Encoding"), _refusing_other_tokens(self.file, self.grammar):
-            encodings = [study.grammar.encode(sequence) for sequence in sequences]
-        writers.write_encodings(study.view.spelling, names, encodings)
-        if n_unknown := writers.count_unknown(study.view.spelling, chain.from_iterable(encodings)):
+            encodings = [mined.grammar.encode(sequence) for sequence in sequences]
+        writers.write_encodings(mined.view.spelling, names, encodings)
+        if n_unknown := writers.count_unknown(mined.view.spelling, chain.from_iterable(encodings)):
             say(f"the grammar has never seen {n_unknown:,} of these tokens; they stay as they are")
 
 
@@ -194,22 +194,22 @@ class Score:
     """Print every sequence's bits, surprise and position as JSON."""
 
     def run(self) -> None:
-        study = Study.load(self.grammar)
-        names, sequences, *_ = _read_for(study, self.file)
+        mined = Mined.load(self.grammar)
+        names, sequences, *_ = _read_for(mined, self.file)
         with working("Scoring"), _refusing_other_tokens(self.file, self.grammar):
-            scores = study.grammar.score(sequences)
+            scores = mined.grammar.score(sequences)
         if self.json:
             print(exports.scores_json(names, scores))
         else:
-            print(report.scores(study, names, sequences, scores))
+            print(report.scores(mined, names, sequences, scores))
         tokens = (token for sequence in sequences for token in writers.listed(sequence))
-        if n_unknown := writers.count_unknown(study.view.spelling, tokens):
+        if n_unknown := writers.count_unknown(mined.view.spelling, tokens):
             say(f"the grammar has never seen {n_unknown:,} of these tokens")
 
 
-def _read_for(study: Study, path: str) -> Input:
+def _read_for(mined: Mined, path: str) -> Input:
     with working("Reading"):
-        return read_like(path, study.reading, study.view.spelling.tokens, say)
+        return read_like(path, mined.reading, mined.view.spelling.tokens, say)
 
 
 @contextmanager

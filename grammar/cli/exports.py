@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from grammar.cli.study import Study
+from grammar.cli.mined import Mined
 from grammar.cli.writers import csv_text, json_fallback
 from grammar.measuring.scoring import Scores
-from grammar.plumbing.formulas import guard_formula
+from grammar.reading.cells import guard_formula
 from grammar.reading.files import STANDARD_INPUT
 from grammar.render import html
 
 
-def grammar_json(study: Study, table: dict[str, Any]) -> str:
-    grammar = study.grammar
+def grammar_json(mined: Mined, table: dict[str, Any]) -> str:
+    grammar = mined.grammar
     keys = ["expansion" if title == "pattern" else title for title in table]
     report = {
-        "sequences": len(study.names),
-        "names": study.names,
-        "tokens": int(study.view.sequence_lengths.sum()),
+        "sequences": len(mined.names),
+        "names": mined.names,
+        "tokens": int(mined.view.sequence_lengths.sum()),
         "size": grammar.size,
         "bits": grammar.bits,
         "flat_bits": grammar.flat_bits,
@@ -64,16 +64,16 @@ def table_csv(table: dict[str, Any]) -> bytes:
 
 
 def page_html(
-    study: Study, paths: Sequence[str], labels: Sequence[Hashable] | None, label_name: str
+    mined: Mined, paths: Sequence[str], labels: Sequence[Hashable] | None, label_name: str
 ) -> bytes:
     """A page gets passed around, so it calls files by their names, without their folders."""
     short = _short_names(paths)
-    names = [_with_short_file(name, short) for name in study.names]
+    names = [_with_short_file(name, short) for name in mined.names]
     title = "standard input" if paths[0] == STANDARD_INPUT else PurePath(paths[0]).name
     if len(paths) > 1:
         title += f" and {len(paths) - 1:,} more"
     return html.page(
-        study.view, title=title, names=names, labels=labels, label_name=label_name
+        mined.view, title=title, names=names, labels=labels, label_name=label_name
     ).encode()
 
 

@@ -9,17 +9,17 @@ import numpy as np
 from rich.console import RenderableType
 
 from grammar._core.bodies import Int64s
-from grammar.alphabet import Kind
 from grammar.cli.display import Cells, rendered, section
-from grammar.cli.study import Study
+from grammar.cli.mined import Mined
 from grammar.cli.writers import listed
 from grammar.measuring.calibration import ALARM
 from grammar.measuring.evidence import SIGNIFICANCE
 from grammar.measuring.scoring import Scores
 from grammar.render.quoting import clipped, counted, printable
+from grammar.render.table import comparison
 from grammar.render.text import Printer, is_text, quoted_tokens
-from grammar.table import comparison
-from grammar.view import GrammarView
+from grammar.sequences.alphabet import Kind
+from grammar.sequences.view import GrammarView
 
 _ROUTINES_SHOWN = 5
 _EVIDENCE_SHOWN = 3
@@ -42,11 +42,11 @@ _MAX_RULE_TOKENS_TESTED = 20_000_000
 _Excerpt = Callable[[int, int, int], list[Any]]
 
 
-def summary(study: Study, labels: Sequence[Hashable] | None = None) -> str:
-    return rendered(_summary_parts(study, labels))
+def summary(mined: Mined, labels: Sequence[Hashable] | None = None) -> str:
+    return rendered(_summary_parts(mined, labels))
 
 
-def scores(study: Study, names: list[str], sequences: Sequence[Any], scored: Scores) -> str:
+def scores(mined: Mined, names: list[str], sequences: Sequence[Any], scored: Scores) -> str:
     def excerpt(sequence: int, start: int, stop: int) -> list[Any]:
         return listed(sequences[sequence][start:stop])
 
@@ -56,22 +56,22 @@ def scores(study: Study, names: list[str], sequences: Sequence[Any], scored: Sco
         f"{scored.bits.sum():,.0f} bits, {scored.bits.sum() / max(lengths.sum(), 1):,.2f} a token"
     )
     ranking = np.argsort(-scored.surprise, kind="stable")[:_SCORES_SHOWN]
-    columns = _faults(ranking, names, lengths, scored, excerpt, study.view.spelling.kind)
+    columns = _faults(ranking, names, lengths, scored, excerpt, mined.view.spelling.kind)
     parts = [headline, *section("Most unusual", columns)]
     if n_left := len(names) - len(ranking):
         parts.append(f"... and {n_left:,} more; --json has them all.")
     return rendered(parts)
 
 
-def _summary_parts(study: Study, labels: Sequence[Hashable] | None) -> Iterator[RenderableType]:
-    view = study.view
+def _summary_parts(mined: Mined, labels: Sequence[Hashable] | None) -> Iterator[RenderableType]:
+    view = mined.view
     n_tokens = int(view.sequence_lengths.sum())
     yield (
         f"{counted(n_tokens, 'token')} ({view.bodies.n_terminals:,} distinct) "
-        f"in {counted(len(study.names), 'sequence')}"
+        f"in {counted(len(mined.names), 'sequence')}"
     )
     yield (
-        f"{counted(view.bodies.n_rules, 'rule')}, size {study.grammar.size:,}: "
+        f"{counted(view.bodies.n_rules, 'rule')}, size {mined.grammar.size:,}: "
         f"{view.bits:,.0f} bits, against {view.flat_bits:,.0f} with no rules"
     )
     if view.bits > view.flat_bits:
@@ -87,8 +87,8 @@ def _summary_parts(study: Study, labels: Sequence[Hashable] | None) -> Iterator[
     yield from section("Top rules", _rules(view, best, [*_frequencies(view, best), saved]))
     if labels:
         yield from _differences(view, labels)
-    if is_tested and len(study.names) > 1:
-        yield from _most_unusual(study)
+    if is_tested and len(mined.names) > 1:
+        yield from _most_unusual(mined)
 
 
 def _is_searched(view: GrammarView) -> bool:
@@ -162,8 +162,8 @@ def _lengths_by_label(view: GrammarView, labels: Sequence[Hashable]) -> str:
     return f"Mean length in tokens: {', '.join(texts)}."
 
 
-def _most_unusual(study: Study) -> Iterator[RenderableType]:
-    view, scored = study.view, study.grammar.score()
+def _most_unusual(mined: Mined) -> Iterator[RenderableType]:
+    view, scored = mined.view, mined.grammar.score()
 
     def excerpt(sequence: int, start: int, stop: int) -> list[Any]:
         codes = view.excerpt(view.bodies.n_rules + sequence, start, stop)
@@ -172,7 +172,7 @@ def _most_unusual(study: Study) -> Iterator[RenderableType]:
     ranking = np.argsort(-scored.surprise, kind="stable")[:_SEQUENCES_SHOWN]
     ranking = ranking[scored.surprise[ranking] >= ALARM]
     lengths, kind = view.sequence_lengths, view.spelling.kind
-    return section("Most unusual", _faults(ranking, study.names, lengths, scored, excerpt, kind))
+    return section("Most unusual", _faults(ranking, mined.names, lengths, scored, excerpt, kind))
 
 
 def _rules(view: GrammarView, rows: Int64s, numbers: list[Cells]) -> list[Cells]:

@@ -13,25 +13,25 @@ from typing import Any
 import numpy as np
 
 from grammar import Rule
-from grammar.alphabet import Spelling
-from grammar.cli.study import Study
+from grammar.cli.mined import Mined
 from grammar.parsing.expansion import expand_in_pieces
-from grammar.plumbing.formulas import guard_formula
+from grammar.reading.cells import guard_formula
 from grammar.reading.events import NAME_SEPARATOR
 from grammar.render.quoting import printable
 from grammar.render.text import is_text, quoted_tokens
+from grammar.sequences.alphabet import Spelling
+from grammar.sequences.view import GrammarView
 from grammar.storage import tokens as token_format
-from grammar.view import GrammarView
 
 _PART_WIDTH = 1 << 20  # about how many characters are written at a time
 
 
-def write_input(study: Study) -> None:
+def write_input(mined: Mined) -> None:
     """A file or a pipe gets the data exactly. A terminal gets control characters as escapes."""
     # A piece of bytes may end in the middle of a character.
     decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
     is_terminal = sys.stdout.isatty()
-    for piece in _pieces(study):
+    for piece in _pieces(mined):
         if is_terminal:
             if isinstance(piece, bytes):
                 text = decoder.decode(piece)
@@ -68,21 +68,21 @@ def json_fallback(token: object) -> Any:
     return token.item() if isinstance(token, np.generic) else token_format.to_json(token)
 
 
-def _pieces(study: Study) -> Iterator[str | bytes]:
-    spelling, reading = study.view.spelling, study.reading
-    sequences = _sequences_in_parts(study.view)
+def _pieces(mined: Mined) -> Iterator[str | bytes]:
+    spelling, reading = mined.view.spelling, mined.reading
+    sequences = _sequences_in_parts(mined.view)
     are_strings = all(isinstance(token, str) for token in spelling.tokens)
     if spelling.kind == "str" and reading.format == "fasta":
-        for name, parts in zip(study.names, sequences, strict=True):
+        for name, parts in zip(mined.names, sequences, strict=True):
             yield f">{printable(name)}\n"
             yield from _line("", "", parts, "")
     elif is_text(spelling.kind):
         for parts in sequences:
             yield from parts
             yield "\n" * reading.per_line
-    elif reading.column and (are_strings or reading.by or len(study.names) == 1):
+    elif reading.column and (are_strings or reading.by or len(mined.names) == 1):
         yield _guarded_csv([[*reading.by, *reading.column]])
-        for name, parts in zip(study.names, sequences, strict=True):
+        for name, parts in zip(mined.names, sequences, strict=True):
             keys = name.split(NAME_SEPARATOR, len(reading.by) - 1) if reading.by else []
             # Empty cells keep an empty sequence's place.
             for part in chain([next(parts, [(None,) * len(reading.column)] * bool(keys))], parts):

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 from grammar._core.bodies import MAX_TOKENS
-from grammar.inputs import whole_number
+from grammar.sequences.inputs import whole_number
 
 
 class Limits(NamedTuple):

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grammar._core import search
+from grammar._core import search, threads
 from grammar._core.alarms import find_faults
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s, each_code
 from grammar._core.prediction import Predictor
 from grammar.measuring.calibration import Calibration, Oddness
-from grammar.plumbing import threads
 
 # Tokens in a context. This bounds the work for each token.
 MAX_CONTEXT = 32

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from grammar._core import threads
 from grammar._core.bodies import Bodies, Int32s, Int64s, joined, without_rules
 from grammar._core.parsing import Lexicon
-from grammar.plumbing import threads
 
 _RADII = 128, 1024  # tokens on either side of a cut; parses may need the second to agree
 _N_EDGES = 32  # places at either end of those, from which the least spanned is taken

@@ -11,8 +11,8 @@ import numpy as np
 
 from grammar._core import coding, derivation
 from grammar._core.bodies import Bodies, Flags, Int32s, Int64s, without_rules
-from grammar.alphabet import Alphabet, Spelling, fitting_kind
-from grammar.inputs import check_total
+from grammar.sequences.alphabet import Alphabet, Spelling, fitting_kind
+from grammar.sequences.inputs import check_total
 
 
 class OtherTokensError(TypeError):

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from grammar.inputs import check_total
 from grammar.reading import records, tables
 from grammar.reading.events import Events
 from grammar.reading.files import File, Source, refusing_damage
 from grammar.reading.options import Reading
+from grammar.sequences.inputs import check_total
 
 # The columns' titles, and a function that gives one column by its index.
 _Columns = tuple[list[str], Callable[[int], Any]]

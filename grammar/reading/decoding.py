@@ -4,7 +4,7 @@ import codecs
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from grammar.plumbing.encoding import MARKED, WINDOWS, find_encoding
+from grammar.reading.encoding import MARKED, WINDOWS, find_encoding
 from grammar.reading.files import File
 
 DOS_END = "\x1a"

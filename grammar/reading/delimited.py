@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from grammar._core.bodies import Int64s
-from grammar.plumbing.folding import folded
-from grammar.plumbing.separator import find_separator
 from grammar.reading import tables
+from grammar.reading.cells import folded
 from grammar.reading.decoding import decode, without_lookalikes
 from grammar.reading.events import Events
 from grammar.reading.files import File
 from grammar.reading.options import Reading
 from grammar.reading.rows import LINE, Row, rows
+from grammar.reading.separator import find_separator
 from grammar.render.quoting import counted
 
 _ROWS_SAMPLED = 200

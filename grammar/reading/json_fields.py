@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from grammar.plumbing.folding import folded
 from grammar.reading import names
+from grammar.reading.cells import folded
 from grammar.reading.json_values import Item
 from grammar.storage.tokens import MAX_NESTING
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from grammar.plumbing.folding import folded
+from grammar.reading.cells import folded
 
 # Other numbers stay as written, since 1.1 and 1.10 may be two versions.
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from grammar.plumbing.folding import folded
+from grammar.reading.cells import folded
 from grammar.render.quoting import clipped
 
 _MAX_LISTED = 40

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from grammar._core.bodies import Int64s
-from grammar.plumbing.numbers import is_number, read_number
 from grammar.reading import times
+from grammar.reading.cells import is_number, read_number
 from grammar.reading.events import Events
 from grammar.reading.options import DateOrder, Reading
 from grammar.reading.tables import as_text, coded

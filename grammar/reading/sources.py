@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from grammar._core.bodies import Int64s
-from grammar.plumbing.encoding import find_encoding
-from grammar.plumbing.formulas import unguard_formula
 from grammar.reading import arrays, molecules, xes
+from grammar.reading.cells import unguard_formula
+from grammar.reading.encoding import find_encoding
 from grammar.reading.events import Events, Named, joined
 from grammar.reading.files import File, Source
 from grammar.reading.json_tokens import keep_booleans_apart

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from grammar._core.bodies import Flags, Int64s
-from grammar.plumbing.folding import folded
-from grammar.plumbing.formulas import unguard_formula
 from grammar.reading import names
+from grammar.reading.cells import folded, unguard_formula
 from grammar.reading.decoding import uniform
 from grammar.reading.events import NAME_SEPARATOR, Events, objects
 from grammar.reading.files import Source

@@ -14,8 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from grammar.plumbing.folding import folded
-from grammar.plumbing.numbers import is_number
+from grammar.reading.cells import folded, is_number
 from grammar.reading.events import Events
 from grammar.reading.options import DateOrder
 from grammar.reading.tables import Coded, coded

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError, XMLParser
 
-from grammar.plumbing.folding import folded
 from grammar.reading import names
+from grammar.reading.cells import folded
 from grammar.reading.decoding import decode_in_pieces, uniform
 from grammar.reading.events import NAME_SEPARATOR, Events
 from grammar.reading.files import File

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from grammar._core import search
 from grammar._core.bodies import Bodies
-from grammar.alphabet import Spelling
 from grammar.render.matches import count_matches
 from grammar.render.portion import Portion, portion
 from grammar.render.quoting import counted, printable, quote
+from grammar.render.table import comparison
 from grammar.render.text import is_text
 from grammar.routines.routine import Found
-from grammar.table import comparison
-from grammar.view import GrammarView
+from grammar.sequences.alphabet import Spelling
+from grammar.sequences.view import GrammarView
 
 # Routines, matches, evidence and surprise spell out the input, and a small file can describe
 # gigabytes. These bound that work, as multiples of the tokens that the page may draw.

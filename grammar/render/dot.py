@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from grammar._core.bodies import Bodies, Int32s
 from grammar.render.quoting import clipped, counted, printable
 from grammar.render.text import TIMES, Printer
-from grammar.view import GrammarView
+from grammar.sequences.view import GrammarView
 
 _LABEL_WIDTH = 40
 # More sequences than this share one node, or their edges would hide the rules.

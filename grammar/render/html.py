@@ -10,7 +10,7 @@ from string import Template
 
 from grammar.render.content import content
 from grammar.render.quoting import printable
-from grammar.view import GrammarView
+from grammar.sequences.view import GrammarView
 
 MAX_TOKENS = 2_000_000
 # A notebook stores every output in its own file.

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from grammar.view import GrammarView
+from grammar.sequences.view import GrammarView
 
 
 def parting_places(view: GrammarView, rules: Sequence[int]) -> dict[int, int]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from grammar._core import search
 from grammar._core.bodies import Int64s
-from grammar.view import GrammarView
+from grammar.sequences.view import GrammarView
 
 
 def count_matches(view: GrammarView) -> Int64s:

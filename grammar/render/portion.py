@@ -7,7 +7,7 @@ import numpy as np
 
 from grammar._core import derivation
 from grammar._core.bodies import Bodies, Flags, Int32s, Int64s, joined
-from grammar.view import GrammarView
+from grammar.sequences.view import GrammarView
 
 _BEST_RULES = 1_000
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from grammar.alphabet import Kind, fitting_kind
 from grammar.render.likeness import parting_places
 from grammar.render.openings import Openings, Run
 from grammar.render.quoting import clipped, quote
-from grammar.view import GrammarView
+from grammar.sequences.alphabet import Kind, fitting_kind
+from grammar.sequences.view import GrammarView
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 PREVIEW_WIDTH = 60

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grammar._core import threads
 from grammar._core.alignment import Aligner
 from grammar._core.bodies import Floats, Int32s, Int64s
 from grammar._core.words import count_tokens
-from grammar.plumbing import threads
 
 Steps = tuple[int, ...]
 

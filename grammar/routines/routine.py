@@ -8,10 +8,10 @@ import numpy as np
 
 from grammar._core.alignment import find_slips
 from grammar._core.bodies import Bodies, Int32s, Int64s
-from grammar.alphabet import Spelling
-from grammar.inputs import whole_number
 from grammar.routines.costs import Fit
 from grammar.routines.runs import Runs, each_position
+from grammar.sequences.alphabet import Spelling
+from grammar.sequences.inputs import whole_number
 
 
 class Found:

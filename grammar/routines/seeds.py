@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grammar._core import threads
 from grammar._core.bodies import Flags, Int32s, joined
 from grammar._core.words import frequent_words
-from grammar.plumbing import threads
 from grammar.routines.costs import MIN_COUNT, MIN_STEPS, Background, Fit, Steps
 from grammar.routines.refining import grown
 

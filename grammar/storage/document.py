@@ -9,7 +9,7 @@ import numpy as np
 
 from grammar._core.bodies import Bodies, Int64s
 from grammar._core.coding import interruptible_int
-from grammar.alphabet import Spelling
+from grammar.sequences.alphabet import Spelling
 from grammar.storage import kinds
 from grammar.storage import tokens as token_format
 from grammar.storage.soundness import NewerVersionError, check_version, sound_grammar

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from grammar.alphabet import Kind, fitting_kind
+from grammar.sequences.alphabet import Kind, fitting_kind
 from grammar.storage import tokens as token_format
 
 # A few bytes of file must not be able to ask for gigabytes of padding around every token.

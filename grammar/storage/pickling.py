@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from grammar._core.bodies import Bodies
-from grammar.alphabet import Spelling
+from grammar.sequences.alphabet import Spelling
 from grammar.storage.kinds import without_excess_padding
 from grammar.storage.soundness import check_version, sound_grammar
 

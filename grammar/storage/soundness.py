@@ -7,8 +7,8 @@ import numpy as np
 
 from grammar._core import derivation
 from grammar._core.bodies import MAX_TOKENS, Bodies, Int32s, Int64s, joined
-from grammar.alphabet import Spelling
-from grammar.inputs import check_token
+from grammar.sequences.alphabet import Spelling
+from grammar.sequences.inputs import check_token
 from grammar.storage import kinds
 
 

@@ -8,11 +8,11 @@ from core.strategies import corpora, texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grammar._core import threads
 from grammar._core.automaton import Automaton
 from grammar._core.bodies import without_rules
 from grammar._core.parsing import Lexicon
 from grammar.parsing import pieces
-from grammar.plumbing import threads
 
 LETTERS = "abcde"
 pattern_lists = st.lists(texts(max_pieces=2).filter(lambda text: len(text) > 1), unique=True)

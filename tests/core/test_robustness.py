@@ -16,9 +16,8 @@ import pytest
 from core.strategies import METHODS
 
 import grammar
-from grammar._core import derivation
+from grammar._core import derivation, threads
 from grammar.model import view_of
-from grammar.plumbing import threads
 
 
 def noise(length, seed=0):

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import grammar
+from grammar._core import threads
 from grammar.model import grammar_of, view_of
-from grammar.plumbing import threads
 
 N_CORES = 5
 

@@ -11,7 +11,7 @@ from torch import nn
 import agrl
 from agrl.agent.device import pick_device
 from agrl.agent.learner import Batch
-from grammar.plumbing.threads import map_in_threads
+from grammar._core.threads import map_in_threads
 
 
 def test_auto_falls_back_to_the_cpu_if_the_gpu_cannot_compute(monkeypatch, caplog):

@@ -16,7 +16,7 @@ from agrl.errors import InputError, suggestion
 from agrl.runs.folder import RunFolder
 from agrl.runs.planning import checksum_of, resolve
 from agrl.study.identity import RunId
-from grammar.plumbing.encoding import decode
+from grammar.reading.encoding import decode
 
 VERSION = 1
 KEYS = ("env", "agent", "preset", "macros", "steps", "seed", "device", "torso", "demos")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from grammar._core import coding
 from grammar._core.bodies import Bodies, Int32s, joined, without_rules
-from grammar.inputs import (
+from grammar.sequences.inputs import (
     as_sequence,
     check_token,
     check_total,

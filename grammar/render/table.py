@@ -7,7 +7,7 @@ import numpy as np
 
 from grammar._core.bodies import Bodies, Int32s, each_code
 from grammar.measuring.groups import Comparison, compare
-from grammar.view import GrammarView
+from grammar.sequences.view import GrammarView
 
 MAX_LABELS = 1_000
 MAX_COUNTS = 100_000_000  # labels times rows

@@ -9,16 +9,16 @@ from grammar.model import grammar_of, view_of
 from grammar.reading.files import File
 from grammar.reading.options import Reading
 from grammar.render.text import is_text
+from grammar.sequences.view import GrammarView
 from grammar.storage import document
 from grammar.storage.soundness import NewerVersionError, check_version
-from grammar.view import GrammarView
 
 _SOURCE_VERSION = 3
 _LISTS = ("column", "by", "field", "order_by")
 
 
 @dataclass(frozen=True)
-class Study:
+class Mined:
     grammar: Grammar
     names: list[str]
     reading: Reading

@@ -4,7 +4,7 @@ import io
 import re
 from itertools import islice
 
-from grammar.plumbing.folding import folded
+from grammar.reading.cells import folded
 
 # Stands in for the separator of a table with one column, whose cells may hold any of the others.
 _NO_SEPARATOR = "\x1f"

@@ -11,7 +11,6 @@ from grammar._core import derivation, search
 from grammar._core.bodies import Bodies, Floats, Int32s, Int64s
 from grammar._core.ledger import Ledger
 from grammar._core.uses import UseIndex
-from grammar.alphabet import Spelling
 from grammar.measuring import description
 from grammar.measuring.evidence import evidence
 from grammar.measuring.scoring import Scorer
@@ -20,6 +19,7 @@ from grammar.parsing.parser import Parser
 from grammar.routines.routine import Found
 from grammar.routines.runs import Runs
 from grammar.routines.search import BATCH, find_routines
+from grammar.sequences.alphabet import Spelling
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 _ALWAYS_SPELT = 20_000_000

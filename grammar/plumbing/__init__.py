@@ -1,1 +1,0 @@
-"""Text files as editors and spreadsheets save them, for both packages' commands."""

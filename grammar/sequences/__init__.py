@@ -1,0 +1,1 @@
+"""Checking sequences, coding their tokens, and viewing a grammar's arrays."""
