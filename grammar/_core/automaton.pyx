@@ -9,6 +9,7 @@ cdef enum:
     # Each move needs the one before it, and often misses the cache. So this many parts of the
     # input are walked side by side, and the processor waits for all their moves at once.
     N_LANES = 16
+    LINE = 16  # codes in a line of the cache
 
 
 cdef class Automaton:
@@ -60,6 +61,8 @@ cdef class Automaton:
         cdef int32_t state
         cdef Py_ssize_t n_codes = codes.shape[0], width = n_codes // N_LANES
         cdef Py_ssize_t lane, sequence, start, i, work = 0
+        if width > 32 * LINE:  # lanes a power of two apart would compete for one set of the cache
+            width -= (width + LINE) % (2 * LINE)
         with nogil:
             if width:
                 walk_in_lanes(self, &codes[0], &states[0], width)
