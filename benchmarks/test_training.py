@@ -77,8 +77,10 @@ def play_at_random(env: Env, steps: int) -> None:
             env.reset()
 
 
-@pytest.mark.parametrize("output", ["with screens", "with no screens"])
-def test_a_step_of_fast_against_the_emulators(race: Race, report: Report, output: str) -> None:
+@pytest.mark.parametrize(("output", "most"), [("with screens", 9.5), ("with no screens", 12.5)])
+def test_a_step_of_fast_against_the_emulators(
+    race: Race, report: Report, output: str, most: float
+) -> None:
     """With screens, the emulator gives the pooled and shrunk stack that any agent is given."""
     if output == "with screens":
         env = make_env("Qbert", {}, preset_settings("fast", "sac", "atari").atari)
@@ -92,6 +94,7 @@ def test_a_step_of_fast_against_the_emulators(race: Race, report: Report, output
             rounds=BLOCKS // 2,
         )
     report["A step of fast, in steps of the emulator"][output] = 1 / ratio
+    assert 1 / ratio < most
 
 
 def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Trainer) -> None:
