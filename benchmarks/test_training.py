@@ -28,6 +28,7 @@ UPDATE_EVERY = 4
 BLOCK_STEPS = 40
 BLOCKS = 30
 FAST_BLOCK_STEPS = 200
+PREPROCESSING = preset_settings("fast", "sac", "atari").atari
 HOLDS = [(button,) * length for button in (2, 3, 4, 5) for length in (2, 4, 8, 16)]
 
 
@@ -83,7 +84,7 @@ def test_a_step_of_fast_against_the_emulators(
 ) -> None:
     """With screens, the emulator gives the pooled and shrunk stack that any agent is given."""
     if output == "with screens":
-        env = make_env("Qbert", {}, preset_settings("fast", "sac", "atari").atari)
+        env = make_env("Qbert", {}, PREPROCESSING)
     else:
         env = gym.make("ALE/Qbert-v5", obs_type="ram", repeat_action_probability=0.0).unwrapped
     env.reset(seed=0)
@@ -100,9 +101,7 @@ def test_a_step_of_fast_against_the_emulators(
 def test_steps_per_second_against_sb3(race: Race, report: Report, trainer: Trainer) -> None:
     rival = DQN(
         "CnnPolicy",
-        make_env(
-            "Qbert", {}, preset_settings("fast", "sac", "atari").atari
-        ),  # the same preprocessing, so only the agents differ
+        make_env("Qbert", {}, PREPROCESSING),  # the same, so only the agents differ
         buffer_size=REPLAY_SIZE,
         learning_starts=WARMUP_STEPS,
         batch_size=BATCH_SIZE,

@@ -37,7 +37,7 @@ _NewFile = Annotated[
     arg(metavar="FILE", help="It is read as the grammar's own input was. - is standard input."),
 ]
 _SavedGrammar = Annotated[
-    Positional[str], arg(metavar="GRAMMAR", help="A file of induce --output.")
+    Positional[str], arg(metavar="GRAMMAR", help="A grammar that induce has saved.")
 ]
 
 
