@@ -48,7 +48,7 @@ class MissingExtraError(AgrlError, ImportError):
 
 @contextmanager
 def naming_the_extra() -> Iterator[None]:
-    """PlayedStep a failed import of an optional dependency into advice on installing it."""
+    """Turn a failed import of an optional dependency into advice on installing it."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -3,7 +3,6 @@
 Importing this module adds it. So a sweep names its environments as `controls:ID`.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,11 +15,7 @@ from agrl.macros.sources import SOURCES, Predict, Source, with_even_share
 class MarkovChain(Source):
     """Orders from 0 to `context_length`, mixed by Witten-Bell. It has the grammar's rounds."""
 
-    useful_rounds = math.inf
-
     def predictor(self, episodes: Sequence[Sequence[int]], values: range) -> Predict | None:
-        if not episodes:
-            return None
         order, even = self.settings.context_length, np.full(len(values), 1 / len(values))
         followers: dict[tuple[int, ...], NDArray[np.float64]]
         followers = defaultdict(lambda: np.zeros(len(values)))

@@ -58,7 +58,7 @@ class ExplorationSchedule:
         self._moves += map(tuple, moves)
         self._weigh()
 
-    def follow(self, examples: Sequence[Sequence[int]], predict: Predict) -> None:
+    def follow(self, examples: Sequence[Sequence[int]], predict: Predict | None) -> None:
         """Play at random as these episodes do, in place of the demonstrations."""
         self._examples, self._predict = examples, predict
         self._weigh()

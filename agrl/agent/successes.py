@@ -18,6 +18,8 @@ _TRUSTED = 3  # successes; the first few may be flukes
 # this many, which ordinary replay can learn from.
 _ENOUGH, _ENOUGH_UNDER_CHANCE = 400, 40
 _CELLS = 2**18  # states are counted by their checksums' last bits
+# Where more states than this are new, as under sensor noise, a bonus would only pay for loitering.
+_MOST_NEW = 0.75
 
 
 class Success(NamedTuple):
@@ -112,7 +114,7 @@ class Novelty:
         self._cells = np.zeros(steps.capacity, np.int32)  # 0 for a visit that is not the first
         self._episodes = np.zeros(_CELLS + 1, np.int32)
         self._last_visits = np.full(_CELLS + 1, -1, np.int32)  # slots
-        self._episode_start = 0
+        self._episode_start = self._n_seen = 0
 
     def note(self, state: NDArray[Any], first: bool) -> None:
         """The state in the newest slot."""
@@ -120,10 +122,13 @@ class Novelty:
         self._episode_start = slot if first else self._episode_start
         is_first_visit = self._last_visits[cell] < self._episode_start
         self._last_visits[cell] = slot
+        self._n_seen += int(self._episodes[cell] == 0)
         self._episodes[cell] += is_first_visit
         self._cells[slot % self._steps.capacity] = cell if is_first_visit else 0
 
     def at(self, slots: Indices) -> NDArray[np.float64]:
+        if self._n_seen > _MOST_NEW * self._steps.written:
+            return np.zeros(slots.shape)
         cells = self._cells[slots % self._steps.capacity]
         bonus: NDArray[np.float64] = (cells > 0) / np.sqrt(np.maximum(self._episodes[cells], 1))
         return bonus
@@ -135,3 +140,4 @@ class Novelty:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._cells[:], self._episodes[:] = state["cells"], state["episodes"]
         self._last_visits[:], self._episode_start = state["visits"], state["episode_start"]
+        self._n_seen = int(np.count_nonzero(self._episodes))

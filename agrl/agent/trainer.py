@@ -165,7 +165,10 @@ class Trainer:
 
     def _add_macros_from(self, episodes: Sequence[Sequence[int]], number: int) -> Proposal:
         rng = self.generator(f"round {number}")
-        proposal = self.source.propose(episodes, self.agent.action_set, rng)
+        action_set = self.agent.action_set
+        proposal = self.source.propose(episodes, action_set, rng)
+        if len({*action_set, *proposal.macros}) != len(action_set) + len(proposal.macros):
+            raise ValueError(f"{type(self.source).__name__} proposed a macro that is not new")
         if proposal.macros:
             self.transfer(proposal.macros)
             self.exploration.add_moves(proposal.originals or proposal.macros)
@@ -173,9 +176,9 @@ class Trainer:
         return proposal
 
     def _explore_by(self, episodes: Sequence[Sequence[int]]) -> None:
-        if (predict := self.source.predictor(episodes, self.agent.actions.values)) is not None:
-            self.examples = episodes
-            self.exploration.follow(episodes, predict)
+        if episodes and self.source.settings.context_length:
+            self.examples, values = episodes, self.agent.actions.values
+            self.exploration.follow(episodes, self.source.predictor(episodes, values))
 
     def _start_episode(self) -> None:
         step, greedy = self.step, self.greedy_episodes

@@ -90,7 +90,7 @@ class Sweep:
 
 @dataclass(frozen=True)
 class Report:
-    """PlayedStep runs into tables, figures and a page."""
+    """Turn runs into tables, figures and a page."""
 
     paths: Annotated[Positional[tuple[Path, ...]], shown_as("PATH ...")]
     """A results table, or a folder of runs."""

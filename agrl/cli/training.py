@@ -46,7 +46,7 @@ class Train:
     device: Annotated[str, arg(metavar="D")] = Config.device
     """A torch device. auto is CUDA if this torch can use a card, and otherwise the CPU."""
     out: Annotated[Path | None, shown_as("FOLDER")] = None
-    """The run folder, which must be new or empty. By default runs/ENV-AGENT-MACROS-seedN."""
+    """The run folder, which must be new or empty. By default a new one in runs/."""
     rounds: Number = None
     """How many times to look for macros."""
     hindsight: PresetSwitch = None

@@ -74,7 +74,7 @@ class NetworkSettings(Record):
     """On Atari, magnify by this how each of the four screens differs from their mean. A borrowed
     torso keeps its own."""
     hidden_units: Width
-    """The width of each head, and of the torso for vectors."""
+    """The width of each head, and of the torso for vectors. By default it follows an `init` run."""
     layer_norm: bool
     """Normalise each head's hidden layer."""
     dueling: bool
@@ -183,8 +183,8 @@ class ExplorationSettings(Record):
     """With `steps`, epsilon is the share of steps in random moves, so long macros do not add to
     it."""
     exploration_bonus: NonNegative
-    """How much likelier a random move is each macro than each primitive. Demonstrations replace
-    it."""
+    """In a random move, the odds of each macro against each primitive. Demonstrations, or what was
+    mined with a `context_length`, replace it."""
     random_steps_after_round: Count
     """Random steps after macros arrive."""
     repeat_penalty: NonNegative

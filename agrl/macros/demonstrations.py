@@ -18,7 +18,7 @@ _MAX_REPEATS = 1000  # of each action; more is a mistake, and could fill the mem
 
 def read_demonstrations(source: Any, actions: Actions) -> list[list[int]]:
     """Episodes of these actions' values, at their frame skip."""
-    recording = read_recording(source)
+    recording = read_recording(source, successes_first=True)
     with naming(os.fspath(source) if isinstance(source, str | os.PathLike) else "demos"):
         episodes = values_in(actions, _in_common_terms(recording, actions))
         if not any(episodes):

@@ -53,9 +53,10 @@ class Recording(NamedTuple):
         return buttons[position] if 0 <= position < len(buttons) else str(action)
 
 
-def read_recording(source: Any) -> Recording:
+def read_recording(source: Any, successes_first: bool = False) -> Recording:
+    """Of a run, its rounds' episodes or else its successes; or the other way round."""
     if isinstance(source, str | os.PathLike):
-        return _from_path(Path(source))
+        return _from_path(Path(source), successes_first)
     if hasattr(source, "iterate_episodes"):
         return _from_minari(source)
     misleads = isinstance(source, bytes | Mapping | Set) or hasattr(source, "columns")
@@ -136,7 +137,7 @@ def _from_minari(dataset: Any) -> Recording:
     return episodes._replace(frame_skip=frame_skip, buttons=buttons)
 
 
-def _from_path(path: Path) -> Recording:
+def _from_path(path: Path, successes_first: bool) -> Recording:
     if not path.exists():
         raise InputError(
             f"there is no {path}; name a file with a list of episodes, a run folder, "
@@ -149,14 +150,13 @@ def _from_path(path: Path) -> Recording:
             from agrl.macros.minari import open_dataset
 
             return _from_minari(open_dataset(data))
-    if (path / SUCCESSES).is_file():
-        return _from_file(path / SUCCESSES)
-    files = sorted(path.glob(IN_A_RUN.format("*")), key=lambda file: file.parent.name.zfill(10))
-    if not files:
-        raise InputError(
-            f"{path} is neither a Minari dataset nor a run with successes or mined episodes"
-        )
-    return joined(list(map(_from_file, files)))
+    rounds = sorted(path.glob(IN_A_RUN.format("*")), key=lambda file: file.parent.name.zfill(10))
+    successes = list(path.glob(SUCCESSES))
+    if files := (successes or rounds) if successes_first else (rounds or successes):
+        return joined(list(map(_from_file, files)))
+    if (path / "config.json").is_file():
+        raise InputError(f"the run {path} had no success and mined no episode; train it for longer")
+    raise InputError(f"{path} is neither a Minari dataset nor a run")
 
 
 def _from_file(path: Path) -> Recording:

@@ -26,9 +26,9 @@ class Proposal(NamedTuple):
 
 
 class Source:
-    """This one gives no macros. A subclass says how many rounds it can use, and what it adds."""
+    """A subclass overrides `propose`, `predictor` or both. Episodes hold action values."""
 
-    useful_rounds: float = 0
+    useful_rounds: float = math.inf  # after these, a run asks it for nothing more
 
     def __init__(self, settings: MiningSettings) -> None:
         self.settings = settings
@@ -36,11 +36,16 @@ class Source:
     def propose(
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
     ) -> Proposal:
+        """Distinct macros that the action set lacks. There may be no episode yet."""
         return Proposal([])
 
     def predictor(self, episodes: Sequence[Sequence[int]], values: range) -> Predict | None:
         """What random play should follow, having learned from these episodes."""
         return None
+
+
+class NoMacros(Source):
+    useful_rounds = 0
 
 
 def with_even_share(odds: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -49,6 +54,8 @@ def with_even_share(odds: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 class HeldButtons(Source):
+    """A control: every button, held for each of a few lengths."""
+
     useful_rounds = 1
 
     def propose(
@@ -65,7 +72,7 @@ def new_holds(lengths: Iterable[int], action_set: ActionSet) -> list[Macro]:
 
 
 class MinedMacros(Source):
-    useful_rounds = math.inf
+    """The rules that best compress the episodes."""
 
     def propose(
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
@@ -78,8 +85,6 @@ class MinedMacros(Source):
 
     def predictor(self, episodes: Sequence[Sequence[int]], values: range) -> Predict | None:
         settings = self.settings
-        if not (settings.context_length and episodes):
-            return None
         grammar = ActionGrammar(episodes, settings.method, settings.k, settings.mdl).grammar
 
         def predict(latest: Sequence[int]) -> NDArray[np.float64]:
@@ -110,6 +115,8 @@ def _is_hold(macro: Macro) -> bool:
 
 
 class ScrambledMacros(MinedMacros):
+    """A control: macros as long as the grammar's, made of random actions."""
+
     def propose(
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
     ) -> Proposal:
@@ -130,7 +137,7 @@ class ScrambledMacros(MinedMacros):
 
 SOURCES: dict[str, Callable[[MiningSettings], Source]] = {
     "grammar": MinedMacros,
-    "none": Source,
+    "none": NoMacros,
     "repeat": HeldButtons,
     "random": ScrambledMacros,
 }

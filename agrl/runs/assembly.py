@@ -12,6 +12,7 @@ import torch
 
 from agrl.agent.abandon_ship import AbandonShip
 from agrl.agent.agent import Agent
+from agrl.agent.counts import Chance
 from agrl.agent.ddqn import DoubleDQN
 from agrl.agent.device import pick_device, seeded_torch, using_threads
 from agrl.agent.evaluation import Player, Progress, Protocol, Watcher, evaluate, step_limit
@@ -247,6 +248,15 @@ class Assembly:
                 )
 
 
+def first_agent(assembly: Assembly, env: Env) -> Agent:
+    """The agent at step 0, with what it takes from earlier runs."""
+    if assembly.plan.init is not None:
+        return _inherited(assembly, RunFolder(Path(assembly.plan.init)), env)
+    if assembly.plan.torso is not None:
+        return _with_borrowed_torso(assembly, RunFolder(Path(assembly.plan.torso)), env)
+    return assembly.agent(assembly.interface(env))
+
+
 def fits(interface: Interface, env: Env) -> bool:
     same_space = describe(env.observation_space) == interface.layout.space
     return same_space and actions_of(env).agrees_with(interface.actions)
@@ -271,15 +281,6 @@ def _check_memory(needed: int) -> None:
         )
 
 
-def first_agent(assembly: Assembly, env: Env) -> Agent:
-    """The agent at step 0, with what it takes from earlier runs."""
-    if assembly.plan.init is not None:
-        return _inherited(assembly, RunFolder(Path(assembly.plan.init)), env)
-    if assembly.plan.torso is not None:
-        return _with_borrowed_torso(assembly, RunFolder(Path(assembly.plan.torso)), env)
-    return assembly.agent(assembly.interface(env))
-
-
 def _inherited(assembly: Assembly, donor: RunFolder, env: Env) -> Agent:
     earlier, model = donor.read_plan(), donor.read_model()
     if not fits(model.interface, env):
@@ -291,6 +292,7 @@ def _inherited(assembly: Assembly, donor: RunFolder, env: Env) -> Agent:
         raise InputError(f"init needs {key}={theirs[key]}, as in {donor.path}")
     interface = _read_as(model.interface.layout, assembly.interface(env))
     agent = assembly.saved_agent(model.model_copy(update={"interface": interface}), donor.model)
+    agent.chance = Chance()  # that was the earlier task's
     known = len(agent.action_set)
     agent.action_set.extend(assembly.plan.fixed_macros)
     agent.network.grow(agent.action_set.first_primitives[known:])

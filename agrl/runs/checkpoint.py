@@ -8,15 +8,8 @@ from typing import Any
 from agrl.agent.trainer import Trainer
 from agrl.errors import InputError
 from agrl.formats import reading
-from agrl.runs.records import (
-    CHECKPOINT,
-    SEGMENT,
-    CheckpointState,
-    Interface,
-    Segment,
-    read_arrays,
-    write_arrays,
-)
+from agrl.runs.arrays import read_arrays, write_arrays
+from agrl.runs.records import CHECKPOINT, SEGMENT, CheckpointState, Interface, Segment
 
 log = logging.getLogger("agrl")
 

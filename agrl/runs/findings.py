@@ -50,14 +50,15 @@ def report_round(held: Round, agent: Agent) -> Event:
     if held.number == 0:
         message = "The demonstrations "
     elif mined:
-        scored = ", ".join(f"{score:g}" for score in scores) if any(scores) else "nothing"
+        extremes = dict.fromkeys(f"{score:g}" for score in (min(scores), max(scores)))
+        scored = " to ".join(extremes) if any(scores) else "nothing"
         message += (
             f"mined {len(mined)} episode{'s' * (len(mined) != 1)} of {steps:,} steps in all, "
             f"which scored {scored}, and "
         )
     added = f"added {len(macros)} macro{'s' * (len(macros) != 1)}."
     message += added if macros else "found no new macro."
-    is_doubtful = not macros or (mined and not any(scores))
+    is_doubtful = not agent.action_set.macros or (mined and not any(scores))
     log.log(logging.WARNING if is_doubtful else logging.INFO, "%s", message)
     return {
         "event": "round",

@@ -16,7 +16,8 @@ from agrl.envs.making import is_label, names_code
 from agrl.errors import InputError, RunError, printable
 from agrl.formats import PARTIAL_SUFFIX, Document, parse_json, write_atomically
 from agrl.macros.recordings import IN_A_RUN, SUCCESSES
-from agrl.runs.records import CONFIG, MODEL, RESULT, Model, read_arrays, write_arrays
+from agrl.runs.arrays import read_arrays, write_arrays
+from agrl.runs.records import CONFIG, MODEL, RESULT, Model
 
 
 class RunFolder:
@@ -57,6 +58,15 @@ class RunFolder:
         for flag, name in [("--env", plan.env), ("--torso", plan.torso_function or "")]:
             words += [flag, name] if names_code(name) and not is_label(name) else []
         return printable(shlex.join([*words, *flags]))
+
+    def how_to_resume(self) -> str:
+        """A function without an import path can be given again only from Python."""
+        plan = self.read_plan()
+        code = {"env": plan.env, "torso": plan.torso_function or ""}
+        if not any(map(is_label, code.values())):
+            return self.command("resume")
+        arguments = "".join(f", {key}=..." for key, name in code.items() if names_code(name))
+        return printable(f"agrl.resume({str(self.path)!r}{arguments})")
 
     def check_unused(self) -> None:
         # A run that was killed before it wrote its configuration leaves nothing worth keeping.

@@ -159,10 +159,11 @@ def _needs_actor(chosen: Mapping[str, Any], init: str | None) -> bool:
 
 
 def _inherited(init: str) -> dict[str, Any]:
-    """What the earlier run's outputs mean: their unit, and whether macros have any."""
+    """The earlier network's width, the unit of its outputs, and whether macros have any."""
     donor = RunFolder(Path(init))
     settings = donor.read_plan().settings.by_key()
-    keys = ["scale_rewards", *(["choose_macros"] if donor.read_model().agent["macros"] else [])]
+    keys = ["hidden_units", "scale_rewards"]
+    keys += ["choose_macros"] if donor.read_model().agent["macros"] else []
     return {key: settings[key] for key in keys}
 
 

@@ -1,23 +1,17 @@
-"""The files of a run folder as typed records with their upgrades, and arrays with a checksum."""
+"""The files of a run folder as typed records, each format with its chain of upgrades."""
 
-import json
-import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
-import numpy as np
-import safetensors
-import safetensors.numpy
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from agrl.config.plan import Plan
 from agrl.config.settings import Record, Size
 from agrl.envs.actions import Actions
 from agrl.envs.observations import Layout
-from agrl.formats import Document, damaged, reading, version_of, write_atomically
+from agrl.formats import Document, damaged, reading, version_of
 from agrl.runs import upgrades
 
 _Record = TypeVar("_Record", bound=BaseModel)
@@ -25,8 +19,6 @@ _Record = TypeVar("_Record", bound=BaseModel)
 Tally = Annotated[int, Field(ge=0, lt=2**63)]
 # With a constraint, pydantic also refuses a lone surrogate, which cannot be printed.
 Text = Annotated[str, Field(min_length=0)]
-
-_TREE, _CHECKSUM, _ARRAY = "agrl", "crc32", "__array__"
 
 
 @dataclass(frozen=True)
@@ -127,48 +119,3 @@ CHECKPOINT = Format(CheckpointState, (upgrades.checkpoint_to_2, upgrades.checkpo
 SEGMENT = Format(Segment, (upgrades.segment_to_2, upgrades.segment_to_3))
 RESULT = Format(Result)
 ORIGIN = Format(Origin)
-
-
-def write_arrays(path: Path, tree: Mapping[str, Any]) -> int:
-    """Returns the checksum."""
-    arrays: dict[str, NDArray[Any]] = {}
-
-    def set_aside(array: NDArray[Any]) -> dict[str, str]:
-        key = str(len(arrays))
-        arrays[key] = np.asarray(array, order="C")
-        return {_ARRAY: key}
-
-    text = json.dumps(tree, default=set_aside)
-    checksum = _checksum(text, arrays)
-    metadata = {_TREE: text, _CHECKSUM: str(checksum)}
-    write_atomically(path, safetensors.numpy.save(arrays, metadata=metadata))
-    return checksum
-
-
-def read_arrays(path: Path, checksum: int | None = None) -> Document:
-    """With `checksum`, the file must be the very one that was written with it."""
-    try:
-        with safetensors.safe_open(path, framework="numpy") as file:  # type: ignore[no-untyped-call,unused-ignore]
-            metadata = file.metadata()
-            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    except (safetensors.SafetensorError, TypeError) as error:
-        raise damaged(path, str(error)) from error
-    with reading(path):
-        text = metadata[_TREE]
-        tree: Document = json.loads(
-            text, object_hook=lambda node: arrays[node[_ARRAY]] if _ARRAY in node else node
-        )
-        if _CHECKSUM in metadata or tree["version"] != 1:  # version 1 has none
-            found = _checksum(text, arrays)
-            if metadata.get(_CHECKSUM) != str(found) or checksum not in (None, found):
-                raise damaged(path, "its checksum is wrong")
-    return tree
-
-
-def _checksum(text: str, arrays: Mapping[str, NDArray[Any]]) -> int:
-    checksum = zlib.crc32(text.encode())
-    for key in sorted(arrays):
-        array = arrays[key]
-        checksum = zlib.crc32(f"{key} {array.dtype} {array.shape}".encode(), checksum)
-        checksum = zlib.crc32(array.ravel().data, checksum)
-    return checksum

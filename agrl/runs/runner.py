@@ -35,6 +35,11 @@ from agrl.runs.signals import Stopped, StopRequest, deferred_signals
 
 log = logging.getLogger("agrl")
 
+_NO_SUCCESS = (
+    "No training episode was a success, so there was nothing to imitate or mine. One is if its "
+    'info["is_success"] is true, or else if it terminates with its only positive reward.'
+)
+
 
 class Listeners(NamedTuple):
     callback: Callable[[Event], object] | None = None
@@ -155,10 +160,12 @@ class Runner:
                 while self._trainer.step < self._plan.settings.run.steps:
                     self._step(metrics, stop)
                 self._note_statistics()
+                if self._trainer.rounds.mines_successes and not self._trainer.successes:
+                    log.warning(_NO_SUCCESS)
                 return self._finish(metrics, stop)
             except Stopped:
                 self._save(metrics)
-                step, command = self._trainer.step, self._folder.command("resume")
+                step, command = self._trainer.step, self._folder.how_to_resume()
                 log.warning("Saved at step %d. Go on with: %s", step, command)
                 raise stop.as_exception() from None
 
@@ -300,5 +307,5 @@ class Runner:
                 kept = "The model is whole"
             raise RunError(
                 f"cannot write to {path}: {error.strerror}. {kept}; "
-                f"make room, then go on with: {self._folder.command('resume')}"
+                f"make room, then go on with: {self._folder.how_to_resume()}"
             ) from error

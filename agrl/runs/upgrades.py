@@ -106,6 +106,10 @@ def _layout_of_version_1(space: Description, stacked: bool, crop: int | None) ->
     return {"space": space, "dtype": dtype, "axes": axes, "stacked": stacked, "crop": crop}
 
 
+def _agent_to_2(old: Document) -> Document:
+    return old | {"observation_statistics": []}
+
+
 def config_to_3(old: Document) -> Document:
     values = _ADDED_SETTINGS | {
         k: v for group in old["settings"].values() for k, v in group.items()
@@ -183,7 +187,3 @@ def _image_axes_before_3(space: Description) -> tuple[int, ...] | None:
             axes = (2, 3, 0, 1) if second < last else (1, 2, 0, 3)
             return axes if min(shape[axes[0]], shape[axes[1]]) >= 16 else None
     return image_axes(space)
-
-
-def _agent_to_2(old: Document) -> Document:
-    return old | {"observation_statistics": []}

@@ -13,8 +13,8 @@ from rl.toys import Walk, outcome, short_command, short_config
 import agrl
 from agrl import resume
 from agrl.cli import main
+from agrl.runs.arrays import read_arrays, write_arrays
 from agrl.runs.metrics import read_metrics
-from agrl.runs.records import read_arrays, write_arrays
 
 
 def test_the_command_line_does_what_python_does(tmp_path):

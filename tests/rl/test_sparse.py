@@ -19,7 +19,9 @@ from agrl.agent.counts import Tries
 from agrl.agent.exploration import Exploration
 from agrl.agent.successes import shortest_path
 from agrl.macros import sources
+from agrl.runs.folder import RunFolder
 from agrl.runs.planning import resolve
+from agrl.runs.reopening import Given, saved_run
 
 CODE = (3, 1, 4)
 SMALL = {"hidden_units": 32, "eval_every": 0}
@@ -215,3 +217,66 @@ def test_the_chain_control_mixes_its_orders_by_witten_bell(monkeypatch):
     alone = (np.array([2, 2, 0]) + 2 / 3) / 6
     assert predict([]) == pytest.approx(0.9 * alone + 0.1 / 3)
     assert predict([1, 0]) == pytest.approx(0.9 * (np.array([0, 2, 0]) + alone) / 3 + 0.1 / 3)
+
+
+class NoisyLock(Lock):
+    def __init__(self):
+        super().__init__()
+        self.observation_space = spaces.Box(-1, 4, (1,))
+
+    def reset(self, **options):
+        return self.blurred(super().reset(**options)[0]), {}
+
+    def step(self, action):
+        place, *rest = super().step(action)
+        return self.blurred(place), *rest
+
+    def blurred(self, place):
+        return np.float32([place + self.np_random.uniform(-0.01, 0.01)])
+
+
+@pytest.mark.parametrize(("env", "is_paid"), [(Lock, True), (NoisyLock, False)])
+def test_states_that_never_recur_earn_no_bonus_for_loitering(env, is_paid):
+    with trainer_for(config(env, warmup_steps=1_500, imitation_share=0)) as trainer:
+        advance(trainer, 200)
+    rewards = np.concatenate([trainer.replay.sample().reward for _ in range(10)])
+    assert ((rewards > 0) & (rewards < 0.5)).any() == is_paid
+
+
+@pytest.mark.parametrize(("env", "warnings"), [("CartPole-v1", 1), (Lock, 0)])
+def test_it_warns_only_where_nothing_counts_as_a_success(env, warnings, teacher, tmp_path, caplog):
+    agrl.train(config(env, tmp_path, 300, demos=None if warnings else teacher))
+    assert ["was a success" in message for message in caplog.messages] == [True] * warnings
+
+
+def test_random_macros_are_tried_as_often_as_the_grammars():
+    def weights(macros):
+        with trainer_for(
+            config(Lock, macros=macros, first_round=900, warmup_steps=1_500)
+        ) as trainer:
+            advance(trainer, 901)
+        return trainer.exploration.at(0).weights.tolist()
+
+    assert weights("random") == weights("grammar")
+    assert max(weights("random")[6:]) > 1
+
+
+def test_a_new_run_takes_the_width_of_an_earlier_one_and_not_its_signs_of_chance(tmp_path):
+    agrl.train(config(Tightrope, tmp_path, 300))
+    assert saved_run(RunFolder(tmp_path), Given(Tightrope))[1].chance.is_shown
+    with trainer_for(agrl.Config(Tightrope, preset="sparse", init=tmp_path)) as trainer:
+        assert trainer.agent.chance.repeats == 0
+
+
+def test_discover_reads_whole_episodes_where_demonstrations_are_shortened(tmp_path):
+    agrl.train(short_config(Lock, {"steps": 600, "warmup_steps": 600}, out=tmp_path))
+    assert set(resolve(agrl.Config(Lock, demos=tmp_path)).demos) == {CODE}
+    rounds = sorted(tmp_path.glob("rounds/*/episodes.json"))
+    episodes = [each for path in rounds for each in json.loads(path.read_text())["episodes"]]
+    assert agrl.discover(tmp_path, mdl=False) == agrl.discover(episodes, mdl=False) != []
+
+
+def test_a_run_of_a_lambda_is_told_to_resume_from_python(tmp_path, caplog):
+    with pytest.raises(Stop):
+        agrl.train(config(lambda: Lock(), tmp_path), callback=stop_after(1))
+    assert f"agrl.resume({str(tmp_path)!r}, env=...)" in caplog.text

@@ -11,9 +11,9 @@ from torch import nn
 
 import agrl
 from agrl.config.presets import preset_settings
+from agrl.runs.arrays import read_arrays
 from agrl.runs.assembly import Assembly, first_agent
 from agrl.runs.planning import resolve
-from agrl.runs.records import read_arrays
 
 CHAIN_LENGTH = 4
 

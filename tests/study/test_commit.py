@@ -11,7 +11,7 @@ from agrl.runs.folder import RunFolder
 from agrl.runs.planning import resolve
 from agrl.runs.runner import Listeners
 from agrl.study.sweep import worker
-from agrl.study.sweep.worker import current_commit
+from agrl.study.sweep.commit import current_commit
 
 
 def git(root, *arguments):

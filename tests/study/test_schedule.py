@@ -17,7 +17,7 @@ from agrl.runs.folder import RunFolder
 from agrl.study.report.arms import controlled, group
 from agrl.study.report.loading import load_runs
 from agrl.study.sweep.grid import expand, read_sweep_file
-from agrl.study.sweep.schedule import Sweep, count_outdated, still_to_run
+from agrl.study.sweep.schedule import Scheduler, count_outdated, still_to_run
 from agrl.study.table import read_table
 
 TORSO = {"macros": "none", "seed": 0}
@@ -33,7 +33,9 @@ class Study:
         return expand({"env": ["hanoi"], "steps": [20]} | tiny | axes, [{}], {}, self.out)
 
     def run(self, **axes):
-        return Sweep(still_to_run(self.jobs(**axes), self.table), self.table, self.train, 1).run()
+        return Scheduler(
+            still_to_run(self.jobs(**axes), self.table), self.table, self.train, 1
+        ).run()
 
     def train(self, folder, plan, stop):
         self.trained.append(plan.seed)
@@ -97,7 +99,7 @@ def test_an_unforeseen_error_stops_no_other_run(study, caplog):
             raise ZeroDivisionError
         study.train(folder, plan, stop)
 
-    assert Sweep(study.jobs(seed=[1, 2]), study.table, train, 1).run() == 1
+    assert Scheduler(study.jobs(seed=[1, 2]), study.table, train, 1).run() == 1
     assert study.seeds() == [2]
     assert "ZeroDivisionError" in caplog.text
 
@@ -106,7 +108,7 @@ def test_names_and_failures_cannot_steer_the_terminal(study, caplog):
     def train(folder, plan, stop):
         raise RunError("no \x1b[2J")
 
-    Sweep(study.jobs(**{"set.env.name": ["\u202e"]}), study.table, train, 1).run()
+    Scheduler(study.jobs(**{"set.env.name": ["\u202e"]}), study.table, train, 1).run()
     assert r"env.name=\u202e" in caplog.messages[-1]
     assert caplog.messages[-1].endswith(r"FAILED: no \x1b[2J")
 
@@ -175,7 +177,7 @@ def test_a_sweep_of_release_37552a1_is_added_to_and_loses_nothing(tmp_path):
 
     jobs = expand(*read_sweep_file(STORED / "sweep.toml"), {}, study.out)
     assert count_outdated(jobs, study.table) == 4
-    assert Sweep(still_to_run(jobs, study.table), study.table, study.train, 1).run() == 0
+    assert Scheduler(still_to_run(jobs, study.table), study.table, study.train, 1).run() == 0
     after, _ = load_runs([study.table])
     assert [run for run in after if not run.id.preset_checksum] == before
     assert [arm.label for arm in group(after)] == [
@@ -201,7 +203,7 @@ def test_a_sweep_trains_what_its_grid_names_and_not_what_a_folder_does(study, pl
 
 def test_runs_wait_for_their_torso(study):
     donor, job = jobs = study.jobs(seed=[1], torso=[TORSO])
-    assert Sweep(jobs, study.table, study.train, workers=2).run() == 0
+    assert Scheduler(jobs, study.table, study.train, workers=2).run() == 0
     lent, borrowed = (weights_of(each.folder)["torsos.0.layer.weight"] for each in (donor, job))
     np.testing.assert_array_equal(lent, borrowed)
 

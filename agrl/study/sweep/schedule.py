@@ -19,9 +19,10 @@ from agrl.runs.metrics import describe_score
 from agrl.runs.signals import deferred_signals
 from agrl.study.identity import RunId
 from agrl.study.summaries import add_summary, summary_of
+from agrl.study.sweep.commit import current_commit
 from agrl.study.sweep.grid import Job
 from agrl.study.sweep.preflight import memory_of_runs
-from agrl.study.sweep.worker import LOG, commit_of, current_commit, train_here
+from agrl.study.sweep.worker import LOG, commit_of, train_here
 from agrl.study.table import add_row, record_checksum, recorded_runs
 
 log = logging.getLogger("agrl")
@@ -48,7 +49,7 @@ def count_outdated(jobs: list[Job], table: Path) -> int:
     return sum(job.id not in recorded and job.id.request in requests for job in jobs)
 
 
-class Sweep:
+class Scheduler:
     """Several sweeps may share a folder and a table: a run goes to the one that claims it first."""
 
     def __init__(self, jobs: list[Job], table: Path, train: Train, workers: int) -> None:
@@ -166,7 +167,7 @@ def run_jobs(jobs: list[Job], table: Path, workers: int | None, ray_address: str
             "The commit column will be blank: this code is neither a clean checkout "
             "nor installed from a git URL."
         )
-    return Sweep(jobs, table, train_here, workers_that_fit(jobs, workers)).run()
+    return Scheduler(jobs, table, train_here, workers_that_fit(jobs, workers)).run()
 
 
 def workers_that_fit(jobs: list[Job], wanted: int | None) -> int:
@@ -196,4 +197,4 @@ def _run_on_ray(jobs: list[Job], table: Path, workers: int | None, address: str)
     with cluster.connected(address) as cores:
         for job in jobs:
             cluster.resources_for(job.plan, cluster.node_resources())
-        return Sweep(jobs, table, cluster.train_on_cluster, workers or cores).run()
+        return Scheduler(jobs, table, cluster.train_on_cluster, workers or cores).run()

@@ -1,4 +1,4 @@
-"""The process that brings one run folder to its end, and the commit of the code that it ran."""
+"""The process that brings one run folder to its end, and the handle on it."""
 
 import json
 import logging
@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from agrl.config.plan import Plan
 from agrl.errors import AgrlError, RunError, came_from_environment
 from agrl.runs.folder import RunFolder, read_json, write_json
 from agrl.runs.records import ORIGIN, Origin
+from agrl.study.sweep.commit import current_commit
 
 LOG = "log.txt"
 _ORIGIN_FILE = "origin.json"
@@ -29,9 +29,6 @@ _SECONDS_TO_SAVE = 120
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
-
-_ROOT = Path(__file__).resolve().parents[3]
-_SOURCES = ("agrl", "grammar", "setup.py")
 
 
 class Worker:
@@ -141,44 +138,6 @@ def _main() -> None:
         if came_from_environment(error):
             raise
         sys.exit(" ".join(str(error).split()))
-
-
-def current_commit(root: Path = _ROOT) -> str:
-    """`root` holds the packages: a checkout, or the site-packages of an installed wheel."""
-    return _of_checkout(root) if (root / ".git").exists() else _of_installation(root)
-
-
-def _of_checkout(root: Path) -> str:
-    try:
-        changes = _git(root, "status", "--porcelain", "--untracked-files=all", "--", *_SOURCES)
-        head = _git(root, "rev-parse", "HEAD")
-    except (OSError, subprocess.CalledProcessError):
-        return ""
-    return "" if changes or _has_stale_binary(root) else head
-
-
-def _git(root: Path, *arguments: str) -> str:
-    command = ["git", "--no-optional-locks", "-C", str(root), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-
-
-def _has_stale_binary(root: Path) -> bool:
-    shared = [*root.glob("grammar/_core/*.pxd"), *root.glob("setup.py")]
-    return any(
-        binary.stat().st_mtime < max(path.stat().st_mtime for path in (source, *shared))
-        for source in root.glob("grammar/_core/*.pyx")
-        for binary in source.parent.glob(f"{source.stem}.*")
-        if binary.suffix in (".so", ".pyd")
-    )
-
-
-def _of_installation(root: Path) -> str:
-    """An installer that builds the wheel from a git URL records the commit (PEP 610)."""
-    for distribution in metadata.distributions(name="action-grammar", path=[str(root)]):
-        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-        if "vcs_info" in origin:
-            return str(origin["vcs_info"]["commit_id"])
-    return ""
 
 
 if __name__ == "__main__":
