@@ -5,9 +5,10 @@ Where an input is cut depends on the input alone, so no result depends on the nu
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -38,21 +39,33 @@ def even_cuts(n_tokens: int, max_pieces: int = sys.maxsize) -> list[int]:
 
 def map_in_threads(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """`function` must change nothing that it shares. No pool is kept, so a fork inherits none."""
-    if len(pieces) < 2 or (n_threads := count()) < 2:
+    if len(pieces) < 2 or (n_threads := min(count(), len(pieces))) < 2:
         return list(map(function, pieces))
-    pool = ThreadPoolExecutor(n_threads, "grammar")
-    try:
+    waiting = deque(range(len(pieces)))
+    results: dict[int, Result] = {}
+
+    def work() -> None:
         try:
-            results = pool.map(function, pieces)
-        except RuntimeError:  # no thread can start: a limit is reached, or Python is exiting
-            results = map(function, pieces)
-        finished = list(results)
+            for index in _taken_from(waiting):
+                results[index] = function(pieces[index])
+        finally:
+            waiting.clear()  # after an error, no other thread should go on
+
+    pool, others = ThreadPoolExecutor(n_threads - 1, "grammar"), []
+    try:
+        with suppress(RuntimeError):  # no thread can start: a limit is reached, or Python exits
+            for _ in range(n_threads - 1):
+                others.append(pool.submit(work))
+        work()  # this thread is already on a core, whose cache has the tables
+        for other in others:
+            other.result()
     except BaseException:
         # Other threads cannot hear Ctrl-C, so their pieces are left to end by themselves.
-        pool.shutdown(wait=False, cancel_futures=True)
+        waiting.clear()
+        pool.shutdown(wait=False)
         raise
     pool.shutdown()
-    return finished
+    return [results[index] for index in range(len(pieces))]
 
 
 def count() -> int:
@@ -62,3 +75,9 @@ def count() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     asked = [int(limit)] if limit.isdecimal() and int(limit) else []
     return min([cores or 1, *asked, *_limits.get()])
+
+
+def _taken_from(waiting: deque[int]) -> Iterator[int]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()

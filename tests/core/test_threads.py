@@ -107,9 +107,17 @@ def test_omp_num_threads_limits_the_count(value, count, monkeypatch):
     assert len(set(threads.map_in_threads(name, range(4 * count)))) == count
 
 
-def test_an_error_in_a_piece_comes_through():
-    with pytest.raises(ZeroDivisionError):
-        threads.map_in_threads(lambda n: 1 / n, [2, 1, 0, 3])
+@pytest.mark.parametrize("in_caller", [False, True])
+def test_an_error_in_a_piece_comes_through(in_caller):
+    caller, together = threading.current_thread(), threading.Barrier(2, timeout=30)
+
+    def work(_):
+        together.wait()
+        if (threading.current_thread() is caller) == in_caller:
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        threads.map_in_threads(work, range(2))
 
 
 def test_the_caller_does_the_work_if_no_thread_can_start(monkeypatch):
@@ -126,7 +134,7 @@ def test_ctrl_c_waits_for_no_piece_and_drops_those_not_begun(started):
     def work(piece):
         begun.append(piece)
         if piece == N_CORES - 1:
-            go_on.wait(0.2)  # until the caller waits too
+            go_on.wait(0.2)  # until the caller is inside its piece too
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         go_on.wait(30)
         finished.append(piece)
