@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from workloads import Symbols, held_buttons
 
 import grammar
+from grammar._core import threads
 
 # Each inducer, and the power of ten at which it stops.
 INDUCERS: dict[str, tuple[Callable[[Symbols], object], int]] = {
@@ -51,4 +52,5 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with threads.limited_to(1):
+        main(sys.argv[1])
