@@ -1,5 +1,6 @@
 """Macro-actions from action grammars, and agents that learn with them."""
 
+import sys as _sys
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 
@@ -13,4 +14,9 @@ __getattr__ = _naming_the_extra()(_load)
 __all__.remove("sb3")  # it has an extra of its own
 
 if _find_spec("gymnasium") is not None:
-    _import_module("gymnasium").register("agrl/Hanoi-v0", entry_point="agrl.envs.hanoi:Hanoi")
+    try:
+        _import_module("gymnasium").register("agrl/Hanoi-v0", entry_point="agrl.envs.hanoi:Hanoi")
+    except KeyboardInterrupt:
+        if _sys.argv[:1] == ["-m"]:  # `python -m agrl` runs this before `__main__` can catch it
+            raise SystemExit(130) from None
+        raise

@@ -177,6 +177,8 @@ def test_the_generated_reference_is_up_to_date():
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
+        if target.startswith("../agrl/"):  # a release is checked without its source tree
+            linked = Path(agrl.__file__).parent / target.removeprefix("../agrl/")
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)

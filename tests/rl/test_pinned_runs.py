@@ -20,7 +20,7 @@ RUNS = {
     "atari-fast-ddqn": {"env": "Qbert", "steps": 400, "agent": "ddqn", "macros": "repeat"},
     "minigrid-sparse-sac": {"env": "MiniGrid-Empty-5x5-v0", "steps": 600, "demos": TURNS},
     "vector-fast-sac": {"env": "CartPole-v1", "steps": 500},
-    "vector-fast-ddqn": {"env": "Taxi-v4", "steps": 500, "agent": "ddqn"},
+    "vector-fast-ddqn": {"env": "Acrobot-v1", "steps": 500, "agent": "ddqn"},
     "vector-paper-sac": {"env": "CartPole-v1", "steps": 300, "preset": "paper"},
 }
 

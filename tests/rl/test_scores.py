@@ -60,7 +60,8 @@ def test_a_pong_agent_is_scored_with_sticky_actions(tmp_path, capsys):
 
 
 def test_without_a_time_limit_evaluation_stays_in_proportion_and_says_so(tmp_path, caplog, capsys):
-    result = agrl.train(short_config("CliffWalking-v1", steps=5, out=tmp_path))
+    cliff = next(name for name in gym.registry if name.startswith("CliffWalking-"))
+    result = agrl.train(short_config(cliff, steps=5, out=tmp_path))
     assert (result["max_frames"], result["capped_episodes"]) == (1_000, 2)
     assert "2 of 2 evaluation episodes were cut off at 1,000 steps" in caplog.text
     assert main(["evaluate", str(tmp_path), "--json", "--set", "env.max_episode_steps=1200"]) == 0

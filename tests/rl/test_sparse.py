@@ -70,7 +70,7 @@ def teacher(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("env", "preset"),
-    [("MiniGrid-Empty-5x5-v0", "sparse"), ("BabyAI-GoToLocal-v0", "sparse"), ("Taxi-v4", "fast")],
+    [("MiniGrid-Empty-5x5-v0", "sparse"), ("BabyAI-GoToLocal-v0", "sparse"), ("hanoi", "fast")],
 )
 def test_it_is_the_default_on_minigrid_alone(env, preset):
     assert resolve(agrl.Config(env)).preset == preset
