@@ -23,7 +23,7 @@ lint: $(VENV)/compiled $(VENV)/tools
 	$(BIN)/cython-lint $(KERNELS)
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
-	$(BIN)/stubtest grammar._core
+	$(BIN)/stubtest --mypy-config-file pyproject.toml grammar._core
 
 # Training gets a process of its own, as in real use: what the allocator has seen before changes
 # how much Stable-Baselines3 pays in page faults.
