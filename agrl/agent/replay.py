@@ -167,8 +167,7 @@ class Replay:
             "rng": self._rng.bit_generator.state,
         }
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """`relabel` must follow, to index the steps."""
+    def load_state_dict(self, state: dict[str, Any], moves: Sequence[Macro]) -> None:
         self._indexed, self._has_masks = state["indexed"], state["has_masks"]
         self._rng.bit_generator.state = state["rng"]
         self._reward_size.load_state_dict(state["reward_size"])
@@ -179,6 +178,7 @@ class Replay:
         if self._novelty:
             self._novelty.load_state_dict(state["novelty"])
         self.successes.load_state_dict(state["successes"])
+        self.relabel(moves)
 
     @property
     def _unit(self) -> float:

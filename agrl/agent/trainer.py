@@ -21,7 +21,7 @@ from agrl.macros.sources import Proposal, Source
 
 log = logging.getLogger("agrl")
 
-_PARTS = ("agent", "optimiser", "replay", "policy", "exploration", "rounds", "greedy_episodes")
+_PLAIN_PARTS = ("optimiser", "policy", "exploration", "rounds", "greedy_episodes")
 
 
 class Round(NamedTuple):
@@ -143,16 +143,17 @@ class Trainer:
         return {key: sum(each[key] for each in updates) / len(updates) for key in keys}
 
     def state_dict(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name).state_dict() for name in (*_PARTS, "episode")}
+        names = ("agent", "replay", *_PLAIN_PARTS, "episode")
+        parts = {name: getattr(self, name).state_dict() for name in names}
         return {"step": self.step, "examples": self.examples, "updates": self.updates, **parts}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.step, self.updates = state["step"], state["updates"]
         self.agent.load_state_dict(state["agent"])
         self.optimiser = self._new_optimiser()  # the agent has a new network
-        for name in _PARTS[1:]:
+        self.replay.load_state_dict(state["replay"], self.agent.action_set.moves)
+        for name in _PLAIN_PARTS:
             getattr(self, name).load_state_dict(state[name])
-        self.replay.relabel(self.agent.action_set.moves)
         self._explore_by(state["examples"])
         if not self.episode.load_state_dict(state["episode"]):
             log.warning(

@@ -54,8 +54,7 @@ class Tape:
         """The distinct rows that replay gives, once every step is indexed."""
         self.reset()
         state = self.replay.state_dict() | {"indexed": self.frames - 1}
-        self.replay.load_state_dict(state)
-        self.replay.relabel(self.action_set.moves)
+        self.replay.load_state_dict(state, self.action_set.moves)
         return drawn(self.replay)
 
     def expected_rows(self):
