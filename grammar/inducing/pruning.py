@@ -18,7 +18,7 @@ def keep_within(bodies: Bodies, sequences: Bodies, limits: Limits) -> Bodies:
     """Cut a method's grammar down to the limits. One that is within them stays as it is."""
     bodies = keep_repeated(bodies, limits.k)
     if limits.max_length < MAX_TOKENS:
-        lengths = derivation.body_lengths(bodies)[: bodies.n_rules]
+        lengths = derivation.body_lengths(bodies.rules_alone())
         if (lengths > limits.max_length).any():
             # Inlining a long rule writes its body out many times, and short rules can cover that.
             bodies = merge_pairs(derivation.rewrite(bodies, lengths <= limits.max_length), limits)
