@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from agrl.agent.agent import Agent
 from agrl.agent.exploration import Exploration
 from agrl.agent.policy import Policy
@@ -61,7 +59,6 @@ class TrainedAgent:
         """The primitives and then the macros, as tuples of the environment's action values."""
         return list(self._agent.action_set)
 
-    @torch.inference_mode()
     def act(self, observation: Any) -> int:
         """The index in `action_set` of the best move for one observation."""
         outputs = self._agent.look(self._agent.encoder.state(observation))

@@ -16,6 +16,7 @@ from agrl.agent.network import (
     Network,
     Outputs,
     OutputsRow,
+    StateOutputs,
     get_weights,
     set_weights,
 )
@@ -61,14 +62,12 @@ class Agent:
         if self._torsos_are_frozen:
             self.network.torsos = torsos
 
-    def look(self, state: NDArray[Any]) -> Outputs:
-        if self._device == CPU:
-            return ActingOutputs(self.network, state)
-        return Outputs(self.network, torch.from_numpy(state[None]).to(self._device))
+    def look(self, state: NDArray[Any]) -> StateOutputs:
+        return self.look_at_each([state])[0]
 
-    def look_at_each(self, states: Sequence[NDArray[Any]]) -> list[Outputs]:
-        if len(states) < _LEAST_BATCH:
-            return [self.look(state) for state in states]
+    def look_at_each(self, states: Sequence[NDArray[Any]]) -> list[StateOutputs]:
+        if self._device == CPU and len(states) < _LEAST_BATCH:
+            return [ActingOutputs(self.network, state) for state in states]
         batch = Outputs(self.network, torch.from_numpy(np.stack(states)).to(self._device))
         return [OutputsRow(batch, row) for row in range(len(states))]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from agrl.agent.learner import VALUE_LOSSES, Batch, masked
-from agrl.agent.network import HeadSpec, Network, Outputs
+from agrl.agent.network import HeadSpec, Network, StateOutputs
 
 
 def double_q_value(online_values: Tensor, target_values: Tensor) -> Tensor:
@@ -23,11 +23,11 @@ class DoubleDQN:
         self.temperature = 1.0
         self._error = VALUE_LOSSES[loss]
 
-    def values(self, outputs: Outputs) -> Tensor:
+    def values(self, outputs: StateOutputs) -> NDArray[Any]:
         return outputs["q"]
 
-    def preferences(self, outputs: Outputs, rng: np.random.Generator | None) -> NDArray[Any]:
-        return outputs["q"][0].numpy(force=True)
+    def preferences(self, outputs: StateOutputs, rng: np.random.Generator | None) -> NDArray[Any]:
+        return outputs["q"]
 
     def loss(self, online: Network, target: Network, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():

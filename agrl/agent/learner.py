@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from agrl.agent.network import HeadSpec, Network, Outputs
+from agrl.agent.network import HeadSpec, Network, StateOutputs
 
 _MARGIN, _MARGIN_WEIGHT = 0.05, 0.1
 
@@ -50,11 +50,11 @@ class Learner(Protocol):
     scalars: dict[str, float]
     temperature: float  # the gap in values that makes a gap of 1 in preferences
 
-    def values(self, outputs: Outputs) -> Tensor:
-        """The value of every move, (batch, moves)."""
+    def values(self, outputs: StateOutputs) -> NDArray[Any]:
+        """The value of every move, (moves,)."""
 
-    def preferences(self, outputs: Outputs, rng: np.random.Generator | None) -> NDArray[Any]:
-        """(moves,) for one state. The highest is played; with a generator, it may explore."""
+    def preferences(self, outputs: StateOutputs, rng: np.random.Generator | None) -> NDArray[Any]:
+        """(moves,). The highest is played; with a generator, it may explore."""
 
     def loss(self, online: Network, target: Network, batch: Batch) -> dict[str, Tensor]:
         """`loss`, to minimise; each row's error, as `errors`; and any numbers worth logging."""

@@ -19,6 +19,7 @@ _CORRECTION_SCALE = 0.25
 
 
 Weights = dict[str, NDArray[Any]]
+StateOutputs = Mapping[str, NDArray[Any]]  # each head's for one state, (moves,)
 
 
 class Head(nn.Module):
@@ -175,50 +176,47 @@ class Network(nn.Module):
         return self.__dict__ | {"_on_arrays": {}}  # or a copy would act by the original's weights
 
 
-class Outputs:
+class Outputs(dict[str, Tensor]):
     """The heads' outputs, each (batch, moves). A part runs when first needed, and only once."""
 
-    def __init__(self, network: Network, states: Any) -> None:
-        self._network = network
-        self._states = states
-        self._features: dict[int, Any] = {}
-        self._outputs: dict[str, Tensor] = {}
+    def __init__(self, network: Network, states: Tensor) -> None:
+        self._network, self._states = network, states
+        self._features: dict[int, Tensor] = {}
 
-    def __getitem__(self, head: str) -> Tensor:
-        if head not in self._outputs:
-            self._outputs[head] = self._run(head)
-        return self._outputs[head]
-
-    def _run(self, head: str) -> Tensor:
+    def __missing__(self, head: str) -> Tensor:
         spec = self._network.specs[head]
         if spec.torso not in self._features:
             self._features[spec.torso] = self._network.torsos[spec.torso](self._states)
         features = self._features[spec.torso]
-        outputs: Tensor = self._network.heads[head](
-            features if spec.trains_torso else features.detach()
-        )
-        return outputs
+        self[head] = self._network.heads[head](features if spec.trains_torso else features.detach())
+        return self[head]
 
 
-class ActingOutputs(Outputs):
-    """For one state, given as an array. There torch spends far longer on its calls than on sums."""
+class ActingOutputs(dict[str, NDArray[Any]]):
+    """The same for one state, in NumPy. There torch spends far longer on its calls than on sums."""
 
-    def _run(self, head: str) -> Tensor:
+    def __init__(self, network: Network, state: NDArray[Any]) -> None:
+        self._network, self._state = network, state
+        self._features: dict[int, NDArray[Any]] = {}
+
+    def __missing__(self, head: str) -> NDArray[Any]:
         to_features, to_outputs = self._network.on_arrays(head)
         torso = self._network.specs[head].torso
         if torso not in self._features:
-            self._features[torso] = to_features(self._states)
-        return torch.from_numpy(to_outputs(self._features[torso])[None])
+            self._features[torso] = to_features(self._state)
+        self[head] = to_outputs(self._features[torso])
+        return self[head]
 
 
-class OutputsRow(Outputs):
+class OutputsRow(dict[str, NDArray[Any]]):
     """For one state of a batch. The first row to read a head runs it for all."""
 
     def __init__(self, batch: Outputs, row: int) -> None:
-        self._batch, self._rows = batch, slice(row, row + 1)
+        self._batch, self._row = batch, row
 
-    def __getitem__(self, head: str) -> Tensor:
-        return self._batch[head][self._rows]
+    @torch.inference_mode()
+    def __missing__(self, head: str) -> NDArray[Any]:
+        return self._batch[head][self._row].numpy(force=True)
 
 
 def get_weights(module: nn.Module) -> Weights:

@@ -3,13 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from agrl.agent.agent import Agent
 from agrl.agent.counts import Tries
 from agrl.agent.exploration import Exploration
-from agrl.agent.network import Outputs
+from agrl.agent.network import StateOutputs
 from agrl.envs.actions import Mask
 from agrl.envs.episode import Episode, Outcome
 
@@ -53,7 +52,7 @@ class Policy:
         self._is_random = self._is_unwatched = False
 
     def play_step(
-        self, episode: Episode, exploration: Exploration, outputs: Outputs | None = None
+        self, episode: Episode, exploration: Exploration, outputs: StateOutputs | None = None
     ) -> tuple[PlayedStep, Outcome]:
         played = self.next_step(episode.state, episode.mask, exploration, outputs)
         outcome = episode.step(played.primitive)
@@ -66,7 +65,7 @@ class Policy:
         state: NDArray[Any],
         mask: Mask | None,
         exploration: Exploration,
-        outputs: Outputs | None = None,
+        outputs: StateOutputs | None = None,
     ) -> PlayedStep:
         """Lines 13 to 15 of Algorithm 1. `mask` is (n_primitives,), and `outputs` the state's."""
         moves = self._agent.action_set.moves
@@ -110,7 +109,7 @@ class Policy:
 
     def _pick_move(
         self,
-        outputs: Outputs,
+        outputs: StateOutputs,
         mask: Mask | None,
         counts: NDArray[Any] | None,
         exploration: Exploration,
@@ -123,16 +122,14 @@ class Policy:
         self._is_unwatched = is_random or (share < 1 and self._rng.random() >= share)
         if is_random:
             return self._random_move(allowed, counts, exploration)
-        with torch.inference_mode():
-            rng = self._rng if exploration.sample_policy else None
-            preferences = agent.learner.preferences(outputs, rng)
-            if counts is not None and counts.any():
-                values = _without_forbidden(
-                    agent.learner.values(outputs).numpy(force=True)[0], allowed
-                )
-                allowed = values >= values.max() - max(_MOST_LOST_SHARE * values.max(), _SMALL_LOSS)
-                penalty = self._repeat_penalty / agent.learner.temperature
-                preferences = preferences - penalty * counts[: len(values)]
+        rng = self._rng if exploration.sample_policy else None
+        preferences = agent.learner.preferences(outputs, rng)
+        if counts is not None and counts.any():
+            values = _without_forbidden(agent.learner.values(outputs), allowed)
+            best = values.max()
+            allowed = values >= best - max(_MOST_LOST_SHARE * best, _SMALL_LOSS)
+            penalty = self._repeat_penalty / agent.learner.temperature
+            preferences = preferences - penalty * counts[: len(values)]
         return int(_without_forbidden(preferences, allowed).argmax())
 
     def _random_move(
@@ -162,14 +159,12 @@ class Policy:
             return int(moves[self._rng.integers(n_primitives, len(moves))])
         return int(moves[self._rng.integers(n_primitives)])
 
-    def _should_abandon(self, outputs: Outputs, primitive: int, mask: Mask | None) -> bool:
+    def _should_abandon(self, outputs: StateOutputs, primitive: int, mask: Mask | None) -> bool:
         agent, ship = self._agent, self._agent.abandon_ship
         if ship is None or self._is_unwatched:
             return False
-        with torch.inference_mode():
-            values = agent.learner.values(outputs).numpy(force=True)[0]
-        values = _without_forbidden(values[: agent.action_set.n_primitives], mask)
-        return ship.judge(values, primitive, self._learning)
+        values = agent.learner.values(outputs)[: agent.action_set.n_primitives]
+        return ship.judge(_without_forbidden(values, mask), primitive, self._learning)
 
 
 def _without_forbidden(values: NDArray[Any], allowed: Mask | None) -> NDArray[Any]:

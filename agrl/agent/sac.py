@@ -1,7 +1,8 @@
 """Soft Actor-Critic for discrete actions, with exact expectations."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from agrl.agent.learner import VALUE_LOSSES, Batch, masked
-from agrl.agent.network import HeadSpec, Network, Outputs
+from agrl.agent.network import HeadSpec, Network, StateOutputs
 from agrl.config.settings import SacSettings
+
+_Array = TypeVar("_Array", Tensor, NDArray[Any])  # learning is in torch, and acting in NumPy
 
 _LEAST_TEMPERATURE = 1e-6
 # An entropy target that the policy cannot reach would push the temperature without end.
@@ -43,11 +46,11 @@ class SoftActorCritic:
         self._settings = settings
         self._error = VALUE_LOSSES[loss]
 
-    def values(self, outputs: Outputs) -> Tensor:
+    def values(self, outputs: StateOutputs) -> NDArray[Any]:
         return outputs["critic1"]
 
-    def preferences(self, outputs: Outputs, rng: np.random.Generator | None) -> NDArray[Any]:
-        logits = self._logits(outputs)[0].numpy(force=True)
+    def preferences(self, outputs: StateOutputs, rng: np.random.Generator | None) -> NDArray[Any]:
+        logits = self._logits(outputs)
         # The largest logit after Gumbel noise is a draw from the softmax.
         return logits if rng is None else logits + rng.gumbel(size=len(logits))
 
@@ -67,8 +70,9 @@ class SoftActorCritic:
         error = self._error
         critic_loss = error(batch.chosen(first), targets) + error(batch.chosen(second), targets)
 
-        log_policy = masked(self._logits(now), batch.mask).log_softmax(dim=1)
         values = self._combine(first.detach(), second.detach())
+        logits = now["actor"] if self._settings.learned_actor else values / self.temperature
+        log_policy = masked(logits, batch.mask).log_softmax(dim=1)
         loss = critic_loss
         if batch.is_imitated is not None:
             # Two squared errors weigh four times as much as DDQN's one Huber loss.
@@ -106,17 +110,16 @@ class SoftActorCritic:
         best_policy = (advantages / temperature.clamp(min=_LEAST_TEMPERATURE)).softmax(dim=1)
         return -(best_policy * log_policy).sum(dim=1)
 
-    def _logits(self, outputs: Outputs) -> Tensor:
+    def _logits(self, outputs: Mapping[str, _Array]) -> _Array:
         """Without an actor, the policy is the one that an actor would learn to be."""
         if self._settings.learned_actor:
             return outputs["actor"]
-        values = self._combine(outputs["critic1"], outputs["critic2"]).detach()
-        return values / self.temperature
+        return self._combine(outputs["critic1"], outputs["critic2"]) / self.temperature
 
     def _temperature(self, network: Network) -> Tensor:
         if self._settings.entropy_target is None:
             return torch.tensor(self._settings.temperature)
         return torch.exp(network.scalars["log_temperature"].clamp_(*_LOG_TEMPERATURE_RANGE))
 
-    def _combine(self, first: Tensor, second: Tensor) -> Tensor:
-        return (first + second) / 2 if self._settings.critics == "mean" else first.minimum(second)
+    def _combine(self, first: _Array, second: _Array) -> _Array:
+        return (first + second) / 2 if self._settings.critics == "mean" else first.clip(max=second)

@@ -24,7 +24,12 @@ class Torso(nn.Module):
     n_features: int
 
     def on_arrays(self) -> OnArrays:
-        return lambda state: self(torch.from_numpy(state[None])).numpy(force=True)[0]
+        @torch.inference_mode()
+        def forward(state: NDArray[Any]) -> NDArray[Any]:
+            features: Tensor = self(torch.from_numpy(state[None]))
+            return features[0].numpy(force=True)
+
+        return forward
 
 
 def make_torso(encoder: Encoder, settings: NetworkSettings) -> Torso:
@@ -87,7 +92,8 @@ class VectorTorso(Torso):
         self._scale = scale
 
     def forward(self, states: Tensor) -> Tensor:
-        return torch.relu_(self.layer(states.float() if self._scale == 1 else states * self._scale))
+        inputs = states.float() if self._scale == 1 else states * self._scale
+        return large_linear(inputs, self.layer.weight, self.layer.bias).relu_()
 
     def on_arrays(self) -> OnArrays:
         layer, scale = linear_on_arrays(self.layer), np.float32(self._scale)

@@ -145,14 +145,16 @@ def test_without_an_actor_sac_follows_the_softmax_of_its_critics():
     critics = {"critic1": values, "critic2": values}
     network = table(now=critics, next=critics)
     assert list(learner.heads) == ["critic1", "critic2"]
-    assert learner.preferences(network("now"), None) == pytest.approx([0, math.log(3)])
+    assert learner.preferences(dict.fromkeys(critics, np.array(values)), None) == pytest.approx(
+        [0, math.log(3)]
+    )
     target = 1 + 0.5 * 0.5 * math.log(4)  # the soft value is the temperature times logsumexp
     loss = learner.loss(network, network, BATCH)["loss"].item()
     assert loss == pytest.approx(2 * (values[1] - target) ** 2)
 
 
 def test_sac_samples_its_policy():
-    outputs, rng = {"actor": torch.tensor([[0.2, 0.8]]).log()}, np.random.default_rng(0)
+    outputs, rng = {"actor": np.log([0.2, 0.8])}, np.random.default_rng(0)
     learner = sac()
     draws = [learner.preferences(outputs, rng).argmax() for _ in range(3000)]
     assert np.mean(draws) == pytest.approx(0.8, abs=0.03)
@@ -187,7 +189,7 @@ def test_a_learner_reaches_the_known_values(agent, macros):
             for move in trained.action_set
         ]
         outputs = trained.look(trained.encoder.state(position))
-        assert trained.learner.values(outputs)[0].tolist() == pytest.approx(expected, abs=0.1)
+        assert trained.learner.values(outputs).tolist() == pytest.approx(expected, abs=0.1)
         assert expected[trained.learner.preferences(outputs, None).argmax()] == max(expected)
 
 

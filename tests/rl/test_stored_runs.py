@@ -40,7 +40,7 @@ def screens():
 def test_a_finished_atari_run_gives_the_same_values(stored):
     expected = EXPECTED["finished"]
     _, agent = saved_run(RunFolder(stored / "finished"), Given(device="cpu"))
-    values = agent.look(agent.encoder.state(screens()))["q"][0].tolist()
+    values = agent.look(agent.encoder.state(screens()))["q"].tolist()
     assert values == pytest.approx(expected["values"], abs=1e-4)
     loaded = agrl.load(stored / "finished")
     assert loaded.action_set == list(map(tuple, expected["action_set"]))

@@ -26,7 +26,7 @@ RUNS = {
 def assert_acts_as_it_learns(network, state):
     acting, plain = ActingOutputs(network, state), network(torch.from_numpy(state[None]))
     for head in network.specs:
-        torch.testing.assert_close(acting[head], plain[head])
+        torch.testing.assert_close(torch.from_numpy(acting[head]), plain[head][0])
 
 
 @pytest.mark.parametrize("run", RUNS)
