@@ -18,6 +18,8 @@ SCHEDULES = (
     "round_every",
     "random_steps_after_round",
 )
+# So that a short run still has this many, its updates are smaller and down to this far apart.
+_ENOUGH_UPDATES, _LEAST_INTERVAL = 2_000, 4
 
 _OVERLAYS = tomllib.loads(resources.files(__package__).joinpath("presets.toml").read_text("utf-8"))
 
@@ -41,4 +43,7 @@ def preset_settings(preset: str, agent: str, family: str, steps: int | None = No
         budget, values["steps"] = values["steps"], steps
         for key in filter(values.get, SCHEDULES):
             values[key] = max(1, values[key] * min(steps, budget) // budget)
+        interval = min(max(steps // _ENOUGH_UPDATES, _LEAST_INTERVAL), values["update_every"])
+        values["batch_size"] = values["batch_size"] * interval // values["update_every"]
+        values["update_every"] = interval
     return Settings.of(values)

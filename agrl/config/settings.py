@@ -130,7 +130,8 @@ class LearningSettings(Record):
     warmup_steps: Count
     """Random steps before learning starts."""
     update_every: Size
-    """Steps between updates."""
+    """Steps between updates. In a run that would have under 2,000 of them, it falls as low as 4,
+    and `batch_size` with it."""
     target_sync_every: Size
     """Steps between copies to the target network."""
     learning_rate: Positive

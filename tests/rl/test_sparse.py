@@ -77,6 +77,12 @@ def test_it_is_the_default_on_minigrid_alone(env, preset):
     assert resolve(agrl.Config(env, preset="fast")).preset == "fast"
 
 
+@pytest.mark.parametrize(("steps", "interval"), [(1_000, 4), (20_000, 10), (10**6, 16)])
+def test_a_short_run_still_gets_its_updates(steps, interval):
+    settings = resolve(config(Lock, steps=steps)).settings
+    assert (settings.learning.update_every, settings.replay.batch_size) == (interval, 8 * interval)
+
+
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 5).map(lambda n: n == 0)), max_size=9))
 def test_a_success_is_cut_to_the_shortest_path_that_misses_no_pay(steps):
     states, is_paid = [state for state, _ in steps], [paid for _, paid in steps]
