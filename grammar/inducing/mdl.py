@@ -1,4 +1,9 @@
-"""The search for a grammar with a shorter description."""
+"""The search for a grammar with a shorter description.
+
+Inlining bad rules one by one stops in a local minimum. So a round parses the input and the bodies
+again at least cost, replaces every pair that repeats, inlines rules down to the best state seen,
+and then replaces the pairs that pay.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""Finds routines one at a time. Each claims its occurrences, and the search goes on in the rest."""
+"""Finds routines one at a time, in the input with its runs collapsed.
+
+Exact words are ranked by how far they exceed chance, and the first few that pay are grown by
+trying their commonest slips and continuations. The best is refined among all its occurrences and
+claims them. The background is then fitted to the rest, where the search goes on.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
