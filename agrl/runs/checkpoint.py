@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ log = logging.getLogger("agrl")
 _SEGMENT_SLOTS = 2_000  # bounds the memory that saving takes
 
 _Segments = tuple[tuple[int, int, int | None], ...]
+Restored = tuple[CheckpointState, Trainer]
 
 
 class Checkpoint:
@@ -52,32 +54,25 @@ class Checkpoint:
             path.unlink()
         self._segments = state.segments
 
-    def read(self) -> CheckpointState:
-        """The newest state whose files are all whole."""
-        if not self._latest.exists():
-            return self._read_whole(self._previous)
-        try:
-            return self._read_whole(self._latest)
-        except InputError as damage:
-            try:
-                if not self._previous.exists():
-                    raise damage
-                state = self._read_whole(self._previous)
-            except InputError:
-                raise InputError(
-                    f"{damage}. No earlier checkpoint is whole; --init {self._path.parent} starts "
-                    "a new run from this one's model"
-                ) from None
-            log.warning("%s. Going on from the checkpoint before.", str(damage).partition(";")[0])
-            self._latest.replace(self._path / "damaged.safetensors")
-            return state
-
-    def restore(self, state: CheckpointState, trainer: Trainer) -> None:
-        with reading(self._latest):
-            for segment in state.segments:
-                trainer.replay.steps.insert(segment[0], self._read_segment(*segment))
-            trainer.load_state_dict(state.trainer)
-        self._segments = state.segments
+    def restore(self, new_trainer: Callable[[CheckpointState], Trainer]) -> Restored:
+        """From the newest state whose files are all whole."""
+        damage = []
+        for path in filter(Path.exists, (self._latest, self._previous)):
+            if isinstance(restored := self._with_steps(path, new_trainer), str):
+                damage.append(restored)
+                continue
+            if damage:
+                log.warning("%s. Going on from the checkpoint before.", damage[0].partition(";")[0])
+                self._latest.replace(self._path / "damaged.safetensors")
+            state, trainer = restored
+            with reading(path):
+                trainer.load_state_dict(state.trainer)
+            self._segments = state.segments
+            return restored
+        raise InputError(
+            f"{damage[0]}. No earlier checkpoint is whole; --init {self._path.parent} starts "
+            "a new run from this one's model"
+        )
 
     def delete(self) -> None:
         # The states go first, so that a kill leaves none that names a missing segment.
@@ -97,11 +92,22 @@ class Checkpoint:
             segments.append((start, stop, write_arrays(self._segment(start, stop), document)))
         return tuple(segments)
 
-    def _read_whole(self, path: Path) -> CheckpointState:
-        state = CHECKPOINT.load(read_arrays(path), path)
-        for segment in state.segments:
-            self._read_segment(*segment)
-        return state
+    def _with_steps(
+        self, path: Path, new_trainer: Callable[[CheckpointState], Trainer]
+    ) -> Restored | str:
+        """Or else what is damaged. A failure to build the trainer is no fault of these files."""
+        try:
+            state = CHECKPOINT.load(read_arrays(path), path)
+        except InputError as error:
+            return str(error)
+        trainer = new_trainer(state)
+        try:
+            with reading(path):
+                for segment in state.segments:
+                    trainer.replay.steps.insert(segment[0], self._read_segment(*segment))
+        except InputError as error:
+            return str(error)
+        return state, trainer
 
     def _read_segment(self, start: int, stop: int, checksum: int | None) -> dict[str, Any]:
         path = self._segment(start, stop)

@@ -29,7 +29,7 @@ from agrl.runs.metrics import (
     size_before_evaluation,
     success_rates,
 )
-from agrl.runs.records import Interface, Model
+from agrl.runs.records import CheckpointState, Interface, Model
 from agrl.runs.reopening import Given, reopen
 from agrl.runs.signals import Stopped, StopRequest, deferred_signals
 
@@ -86,14 +86,15 @@ def resume_run(folder: RunFolder, given: Given, listeners: Listeners) -> Documen
 def _from_checkpoint(
     assembly: Assembly, folder: RunFolder, env: Env, listeners: Listeners
 ) -> "Runner":
+    def new_trainer(state: CheckpointState) -> Trainer:
+        interface = state.interface or _unrecorded_interface(assembly, folder, env)
+        assembly.check_fits(interface, env)
+        agent = assembly.agent(Interface(layout=interface.layout, actions=actions_of(env)))
+        assembly.check_own_torso(agent, state.trainer["agent"], folder.path)
+        return assembly.trainer(agent, env)
+
     checkpoint = Checkpoint(folder.checkpoint)
-    state = checkpoint.read()
-    interface = state.interface or _unrecorded_interface(assembly, folder, env)
-    assembly.check_fits(interface, env)
-    agent = assembly.agent(Interface(layout=interface.layout, actions=actions_of(env)))
-    assembly.check_own_torso(agent, state.trainer["agent"], folder.path)
-    trainer = assembly.trainer(agent, env)
-    checkpoint.restore(state, trainer)
+    state, trainer = checkpoint.restore(new_trainer)
     if trainer.step > (budget := assembly.plan.settings.run.steps):
         raise InputError(
             f"{folder.config} has a budget of {budget:,} steps, and the checkpoint is at step "

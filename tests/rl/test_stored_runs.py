@@ -71,7 +71,7 @@ def test_a_checkpoint_is_restored_whole(stored):
     assembly, checkpoint = Assembly(folder.read_plan()), Checkpoint(folder.checkpoint)
     with assembly.open_env() as env:
         trainer = assembly.trainer(assembly.agent(folder.read_model().interface), env)
-        checkpoint.restore(checkpoint.read(), trainer)
+        checkpoint.restore(lambda state: trainer)
         assert (trainer.step, trainer.episode.length) == (expected["step"], expected["game_length"])
         np.testing.assert_equal(get_weights(trainer.agent.network), weights_of(folder.path))
         batch = trainer.replay.sample()

@@ -89,9 +89,7 @@ def compare(arms: list[Arm]) -> list[Comparison]:
     """
     comparisons = []
     for games, agents in _sets_of_games(arms).items():
-        members = [
-            arm for arm in arms if arm.recipe.agent in agents and arm.runs.keys() >= set(games)
-        ]
+        members = [arm for arm in arms if arm.id.agent in agents and arm.runs.keys() >= set(games)]
         comparisons.append(_comparison(games, members, measures_for(games, arms)))
     return sorted(
         comparisons, key=lambda each: (len(each.arms) == 1, -len(runs_of(each.arms, each.games)))
@@ -107,7 +105,7 @@ def _sets_of_games(arms: list[Arm]) -> dict[tuple[str, ...], set[str]]:
     for arm, games in played:
         for kind in sorted({kinds[game] for game in games}):
             alike = tuple(sorted(game for game in games if kinds[game] == kind))
-            agents[alike].add(arm.recipe.agent)
+            agents[alike].add(arm.id.agent)
     return agents
 
 
@@ -141,7 +139,7 @@ def _comparison(games: tuple[str, ...], arms: list[Arm], measures: list[Measure]
         ranking=ranking,
         without={game: _ranking(deciding, arms, rest) for game, rest in rests.items()},
         pairs=[pair(arm, other) for arm, other in _pairs(arms, ranking.order[0])],
-        published=paper_medians(games, [arm.recipe.agent for arm in arms]) if has_median else {},
+        published=paper_medians(games, [arm.id.agent for arm in arms]) if has_median else {},
     )
 
 

@@ -60,7 +60,7 @@ class AgentResults:
 def by_agent(arms: list[Arm]) -> list[AgentResults]:
     grouped = defaultdict(list)
     for arm in arms:
-        grouped[arm.recipe.agent].append(arm)
+        grouped[arm.id.agent].append(arm)
     return [
         AgentResults(
             agent,
@@ -80,7 +80,7 @@ def _tables(arms: list[Arm]) -> dict[str, Cells]:
             cells = tables.setdefault(measure.quantity, {arm.label: {} for arm in arms})
             for arm in _players(arms, game):
                 cells[arm.label][game] = _summary(measure.sample(arm, [game])[0], measure.decimals)
-        for label, score in paper_scores(game, arms[0].recipe.agent).items():
+        for label, score in paper_scores(game, arms[0].id.agent).items():
             tables["score"].setdefault(label, {})[game] = f"{score:,.1f}"
     return tables
 
@@ -122,7 +122,7 @@ def _panel(arms: list[Arm], game: str) -> Panel:
     key, quantity = next(iter(rates_in(runs_of(arms, [game])).items()), ("score", "score"))
     seeds = {arm.label: arm.values(game, key) for arm in arms}
     if key == "score":
-        published = paper_scores(game, arms[0].recipe.agent)
+        published = paper_scores(game, arms[0].id.agent)
         seeds |= {label: [score] for label, score in published.items()}
         curves = {"Score in evaluations": _curves(arms, game, lambda each: each.evaluations)}
     else:
@@ -147,20 +147,20 @@ def _gains(arms: list[Arm]) -> list[Gains]:
     for arm in arms:
         if base := _base_of(arm, arms):
             shared = [game for game in games if game in arm.runs and game in base.runs]
-            alike = arm.recipe.variant == base.recipe.variant
+            alike = arm.id.variant == base.id.variant
             label = arm.label if alike else f"{arm.label} over {base.label}"
             means = {game: (base.mean(game), arm.mean(game)) for game in shared}
             found.append(Gains(arm.label, label, _improvements(means)))
     found = [gains for gains in found if gains.by_game]
-    return found + _paper_gains(games, arms[0].recipe.agent) if found else []
+    return found + _paper_gains(games, arms[0].id.agent) if found else []
 
 
 def _base_of(arm: Arm, arms: list[Arm]) -> Arm | None:
     """Of the controls without macros, the one that shares most of the arm's settings."""
-    if arm.recipe.macros == "none":
+    if arm.id.macros == "none":
         return None
-    bases = [each for each in arms if each.recipe.macros == "none" and each.is_control_of(arm)]
-    return max(bases, key=lambda base: len(base.recipe.variant), default=None)
+    bases = [each for each in arms if each.id.macros == "none" and each.is_control_of(arm)]
+    return max(bases, key=lambda base: len(base.id.variant), default=None)
 
 
 def _paper_gains(games: list[str], agent: str) -> list[Gains]:
@@ -204,7 +204,7 @@ def best_seeds(arms: list[Arm]) -> list[BestSeed]:
         BestSeed(arm.label, max(arm.runs[game], key=lambda run: run.score))
         for game in games_of(arms)
         for arm in arms
-        if arm.recipe.macros != "none" and game in arm.runs
+        if arm.id.macros != "none" and game in arm.runs
     ]
 
 

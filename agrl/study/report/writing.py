@@ -45,7 +45,7 @@ def _context(runs: list[Run], unfinished: list[Path]) -> dict[str, Any]:
         "noun": "game" if atari == games else "environment",
         "partly_rated": sorted(game for game in rated if kind_of(game, arms) != "success"),
         "frame_limits": [] if 0 in frames else sorted(frames),
-        "shared_settings": shared_settings([arm.recipe for arm in arms]),
+        "shared_settings": shared_settings([arm.id for arm in arms]),
         "default_preset": UNNAMED_PRESET,
         "comparisons": compare(arms),
         "agents": by_agent(arms),

@@ -108,7 +108,7 @@ class Job:
 
     def is_planned_in(self, folder: Path) -> bool:
         """Whether the run there is this one in all but its device and the path to its torso."""
-        return _recipe(RunFolder(folder).read_plan()) == _recipe(self.plan)
+        return _what_it_trains(RunFolder(folder).read_plan()) == _what_it_trains(self.plan)
 
 
 def expand(shared: Axes, grids: Sequence[Axes], flags: Axes, out: Path) -> list[Job]:
@@ -165,6 +165,6 @@ def _placed(job: Job) -> Job:
     return job
 
 
-def _recipe(plan: Plan) -> tuple[object, ...]:
+def _what_it_trains(plan: Plan) -> tuple[object, ...]:
     rest = plan.model_dump(exclude={"device", "torso", "variant", "settings"})
     return RunId.of(plan.identity()), checksum_of(plan.settings, plan.agent), rest
