@@ -114,7 +114,8 @@ class SoftActorCritic:
         """Without an actor, the policy is the one that an actor would learn to be."""
         if self._settings.learned_actor:
             return outputs["actor"]
-        return self._combine(outputs["critic1"], outputs["critic2"]) / self.temperature
+        logits: _Array = self._combine(outputs["critic1"], outputs["critic2"]) / self.temperature
+        return logits
 
     def _temperature(self, network: Network) -> Tensor:
         if self._settings.entropy_target is None:
