@@ -25,8 +25,11 @@ class Batch(NamedTuple):
     next_mask: Tensor | None = None
     floor: Tensor | None = None  # (batch,)
     is_imitated: Tensor | None = None  # (batch,)
+    ceiling: Tensor | None = None  # (1,)
 
     def targets(self, next_values: Tensor) -> Tensor:
+        if self.ceiling is not None:
+            next_values = next_values.minimum(self.ceiling)
         targets = self.reward + self.discount * next_values
         return targets if self.floor is None else targets.maximum(self.floor)
 

@@ -32,6 +32,7 @@ class Transitions(NamedTuple):
     next_mask: Mask | None
     floor: NDArray[np.float32] | None  # (batch,), the least that a target may be
     is_imitated: Mask | None = None  # (batch,)
+    ceiling: NDArray[np.float32] | None = None  # (1,), the most that a next state may be worth
 
 
 class Replay:
@@ -61,6 +62,8 @@ class Replay:
         self._indexed = 0  # every row that ends before this slot is in the index
         self._taken = np.zeros(self.steps.capacity, np.int32)  # by the decision at each slot
         self._has_masks = False
+        # While every positive reward has been terminal, no return can exceed the largest.
+        self._best_return = 0.0
         self._priorities = None
         if settings.priority_exponent:
             self._priorities = Priorities(self.steps.capacity, settings.priority_exponent)
@@ -99,6 +102,8 @@ class Replay:
         if self._settings.clip_rewards:
             reward = min(max(reward, -1.0), 1.0)
         self._reward_size.note(reward)
+        if reward > 0:
+            self._best_return = max(self._best_return, reward if terminal else math.inf)
         self.steps.append(
             next_state,
             first=False,
@@ -147,7 +152,14 @@ class Replay:
         batch = self._transitions(np.append(moves, imitated.primitives), self._drawn)
         floor = np.full(size, -np.inf, np.float32) if batch.floor is None else batch.floor
         floor[len(starts) :] = imitated.returns / self._unit
-        return batch._replace(floor=floor, is_imitated=np.arange(size) >= len(starts))
+        # As imitation fades, the values of actions that are seldom played can feed on each other,
+        # and rise above any real one. A solved task would then be lost.
+        is_fading = self.successes.rarity < 1 and self._best_return > 0
+        return batch._replace(
+            floor=floor,
+            is_imitated=np.arange(size) >= len(starts),
+            ceiling=np.array([self._best_return / self._unit], np.float32) if is_fading else None,
+        )
 
     def prioritise(self, errors: NDArray[np.float32]) -> None:
         """Note the errors of the last batch, (batch,)."""
@@ -159,6 +171,7 @@ class Replay:
         return {
             "indexed": self._indexed,
             "has_masks": self._has_masks,
+            "best_return": self._best_return,
             "priorities": self._priorities and self._priorities.state_dict(),
             "floors": self._floors and self._floors.state_dict(),
             "successes": self.successes.state_dict(),
@@ -169,6 +182,7 @@ class Replay:
 
     def load_state_dict(self, state: dict[str, Any], moves: Sequence[Macro]) -> None:
         self._indexed, self._has_masks = state["indexed"], state["has_masks"]
+        self._best_return = state["best_return"]
         self._rng.bit_generator.state = state["rng"]
         self._reward_size.load_state_dict(state["reward_size"])
         if self._priorities:

@@ -136,7 +136,8 @@ def checkpoint_to_3(old: Document) -> Document:
     trainer |= {
         "optimiser": learning["optimiser"] | {"rng": {} if rng is None else {"cpu": rng}},
         "replay": learning["replay"]
-        | {"reward_size": {"sums": [0, 0, 0.0]}, "successes": {"count": 0, "latest": []}},
+        | {"reward_size": {"sums": [0, 0, 0.0]}, "successes": {"count": 0, "latest": []}}
+        | {"best_return": math.inf},
         "updates": learning["metrics"],
         "agent": _agent_to_3(trainer["agent"]),
         "policy": trainer["policy"]

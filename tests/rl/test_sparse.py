@@ -15,8 +15,10 @@ from rl.toys import Stop, advance, outcome, settings_with, short_config, stop_af
 
 import agrl
 from agrl.agent import counts as counting
+from agrl.agent import successes
 from agrl.agent.counts import Tries
 from agrl.agent.exploration import Exploration
+from agrl.agent.learner import Batch
 from agrl.agent.successes import shortest_path
 from agrl.macros import sources
 from agrl.runs.folder import RunFolder
@@ -172,6 +174,29 @@ def test_imitated_steps_have_the_return_of_the_shortened_path_as_a_floor():
     assert batch.action[batch.is_imitated].tolist() == [CODE[place] for place in places]
     assert batch.floor[batch.is_imitated] == pytest.approx(0.97 ** (2 - places))
     assert (batch.floor[~batch.is_imitated] == -np.inf).all()
+
+
+class Tipping(Lock):
+    """The first right key pays a little too, so a return can exceed the prize."""
+
+    def step(self, action):
+        place, reward, is_open, is_late, _ = super().step(action)
+        return place, reward + 0.5 * (place == 1), is_open, is_late, {"is_success": is_open}
+
+
+@pytest.mark.parametrize(
+    ("env", "enough", "worth"), [(Lock, 2, 1), (Lock, 400, 9), (Tipping, 2, 9)]
+)
+def test_no_state_is_worth_more_than_the_only_prize_once_imitation_fades(
+    env, enough, worth, monkeypatch
+):
+    monkeypatch.setattr(successes, "_ENOUGH", enough)
+    with trainer_for(config(env, warmup_steps=1_500, scale_rewards=False)) as trainer:
+        advance(trainer, 600)
+    rows = trainer.replay.sample()._replace(floor=None)
+    batch = Batch(*(None if each is None else torch.from_numpy(each) for each in rows))
+    targets = batch.targets(torch.full((32,), 9.0))
+    assert targets.numpy() == pytest.approx(rows.reward + rows.discount * worth)
 
 
 def test_an_episodes_first_visit_earns_a_bonus_that_shrinks_with_the_episodes():
