@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agrl.agent.linear import OnArrays, large_linear, linear_on_arrays
-from agrl.agent.torsos import NatureTorso, SmallTorso, Torso, UserTorso
+from agrl.agent.linear import OnArrays, linear, linear_on_arrays
+from agrl.agent.torsos import Torso, UserTorso
 from agrl.config.settings import NetworkSettings
 
 # Adam takes steps of about one size for every weight, so a scaled output learns more slowly.
@@ -30,12 +30,7 @@ class Head(nn.Module):
     """
 
     def __init__(
-        self,
-        n_features: int,
-        n_primitives: int,
-        dueling: bool,
-        settings: NetworkSettings,
-        reads_images: bool = False,
+        self, n_features: int, n_primitives: int, dueling: bool, settings: NetworkSettings
     ) -> None:
         super().__init__()
         units = settings.hidden_units
@@ -43,7 +38,6 @@ class Head(nn.Module):
         self.norm = nn.LayerNorm(units) if settings.layer_norm else None
         self.moves = nn.Linear(units, n_primitives)
         self.state_value = nn.Linear(units, 1) if dueling else None
-        self._linear = large_linear if reads_images else functional.linear
         self._n_primitives = n_primitives
         self._values_macros = settings.choose_macros
         self._corrections = settings.macro_corrections
@@ -56,7 +50,7 @@ class Head(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(batch, features) to (batch, moves)."""
-        hidden = self._linear(features, self.hidden.weight, self.hidden.bias)
+        hidden = linear(features, self.hidden.weight, self.hidden.bias).float()
         hidden = torch.relu_(hidden if self.norm is None else self.norm(hidden))
         outputs: Tensor = self.moves(hidden)
         if self._has_corrections:
@@ -136,11 +130,8 @@ class Network(nn.Module):
         super().__init__()
         self.specs, self.n_primitives = dict(specs), n_primitives
         torsos = [make_torso() for _ in range(1 + max(spec.torso for spec in specs.values()))]
-        reads_images = isinstance(torsos[0], SmallTorso | NatureTorso)
         heads = {
-            name: Head(
-                torsos[spec.torso].n_features, n_primitives, spec.dueling, settings, reads_images
-            )
+            name: Head(torsos[spec.torso].n_features, n_primitives, spec.dueling, settings)
             for name, spec in specs.items()
         }
         self.torsos, self.heads = nn.ModuleList(torsos), nn.ModuleDict(heads)

@@ -154,7 +154,7 @@ class Replay:
         floor[len(starts) :] = imitated.returns / self._unit
         # As imitation fades, the values of actions that are seldom played can feed on each other,
         # and rise above any real one. A solved task would then be lost.
-        is_fading = self.successes.rarity < 1 and self._best_return > 0
+        is_fading = self.successes.rarity < 1 and 0 < self._best_return < math.inf
         return batch._replace(
             floor=floor,
             is_imitated=np.arange(size) >= len(starts),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agrl.agent.linear import OnArrays, large_linear, linear_on_arrays
+from agrl.agent.linear import OnArrays, as_floats, linear, linear_on_arrays
 from agrl.config.settings import NetworkSettings
 from agrl.envs.observations import Encoder
 from agrl.errors import InputError
@@ -93,7 +93,7 @@ class VectorTorso(Torso):
 
     def forward(self, states: Tensor) -> Tensor:
         inputs = states.float() if self._scale == 1 else states * self._scale
-        return large_linear(inputs, self.layer.weight, self.layer.bias).relu_()
+        return torch.relu_(self.layer(inputs))
 
     def on_arrays(self) -> OnArrays:
         layer, scale = linear_on_arrays(self.layer), np.float32(self._scale)
@@ -131,8 +131,8 @@ class SmallTorso(Torso):
         strips = _padded(states, self._size).reshape(len(states), len(self._order), -1)
         patches = strips.index_select(1, self._order).view(-1, first.in_features)
         mixed = (first.weight.view(-1, len(self._mixer)) @ self._mixer).view_as(first.weight)
-        hidden = large_linear(patches.float(), mixed, first.bias).relu_()
-        features = large_linear(hidden.view(-1, second.in_features), second.weight, second.bias)
+        hidden = linear(as_floats(patches), mixed, first.bias).relu_()
+        features = linear(hidden.view(-1, second.in_features), second.weight, second.bias)
         return features.relu_().view(-1, self.n_features)
 
     def on_arrays(self) -> OnArrays:
@@ -173,7 +173,7 @@ class NatureTorso(Torso):
 
     def forward(self, states: Tensor) -> Tensor:
         # Both permutations are free: the channels stay last in memory, where a CPU wants them.
-        hidden = _padded(states, self._size).float().permute(0, 3, 1, 2)
+        hidden = as_floats(_padded(states, self._size)).permute(0, 3, 1, 2)
         mixed = (self.first.weight.permute(0, 2, 3, 1) @ self._mixer).permute(0, 3, 1, 2)
         for layer in (self.first, self.second, self.third):
             weight = mixed if layer is self.first else layer.weight
@@ -182,6 +182,8 @@ class NatureTorso(Torso):
 
 
 def _convolve(images: Tensor, weight: Tensor, bias: Tensor | None, stride: int) -> Tensor:
+    assert bias is not None
+    weight, bias = weight.to(images.dtype), bias.to(images.dtype)
     if len(images) > 1:
         return functional.conv2d(images, weight, bias, stride)
     # Acting reads one image, for which a matrix product is quicker than the general kernel.

@@ -19,3 +19,9 @@ def unbroken(tmp_path_factory):
 def finished(unbroken, tmp_path):
     """A copy of that run to tamper with."""
     return shutil.copytree(unbroken, tmp_path / "finished")
+
+
+@pytest.fixture
+def in_float32(monkeypatch):
+    """Images are learned from as on a processor that has no bfloat16."""
+    monkeypatch.setattr("agrl.agent.linear._HAS_BFLOAT16", False)

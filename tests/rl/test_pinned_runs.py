@@ -6,6 +6,7 @@ A change that is meant to alter training pins them again: python tests/rl/test_p
 import json
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -25,6 +26,7 @@ RUNS = {
 }
 
 
+@mock.patch("agrl.agent.linear._HAS_BFLOAT16", False)  # the pins must hold on any processor
 def events_of(name, out):
     events = []
     config = agrl.Config(**RUNS[name], seed=1, device="cpu", out=out, overrides=BRIEF)

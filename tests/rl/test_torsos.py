@@ -7,6 +7,8 @@ from torch.nn import functional
 from agrl.agent.torsos import make_torso
 from agrl.envs.observations import Encoder, Layout
 
+pytestmark = pytest.mark.usefixtures("in_float32")
+
 
 def torso_for(size, stacked=True, **settings):
     space = {"kind": "box", "shape": [4, *size], "dtype": "uint8", "high": 255}

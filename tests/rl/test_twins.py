@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 import torch
 from rl.toys import advance, linear_torso, short_config, trainer_for
-from torch.nn import functional
 
 from agrl.agent.learner import Batch
-from agrl.agent.linear import large_linear
 from agrl.agent.network import ActingOutputs
 from agrl.agent.optimiser import Optimiser
 
@@ -23,6 +21,7 @@ RUNS = {
 }
 
 
+@torch.inference_mode()
 def assert_acts_as_it_learns(network, state):
     acting, plain = ActingOutputs(network, state), network(torch.from_numpy(state[None]))
     for head in network.specs:
@@ -73,19 +72,20 @@ def test_updates_are_those_of_torchs_adamw(run):
     torch.testing.assert_close(agent.network.state_dict(), twin.state_dict(), rtol=0, atol=1e-7)
 
 
-@pytest.mark.parametrize("learns_inputs", [True, False])
-def test_a_large_linear_layer_has_torchs_values_and_gradients(learns_inputs):
-    generator = torch.Generator().manual_seed(0)
-    inputs, weight, bias = (
-        torch.randn(shape, generator=generator, requires_grad=True)
-        for shape in [(300, 200), (70, 200), (70,)]
-    )
-    leaves = [inputs, weight, bias] if learns_inputs else [weight, bias]
-    inputs.requires_grad_(learns_inputs)
-    outputs = [linear(inputs, weight, bias) for linear in (large_linear, functional.linear)]
-    gradients = [torch.autograd.grad(each.square().mean(), leaves) for each in outputs]
-    torch.testing.assert_close(*outputs, rtol=0, atol=1e-3)
-    torch.testing.assert_close(*gradients)
+@pytest.mark.parametrize("preset", ["fast", "paper"])
+def test_gradients_in_bfloat16_point_as_those_in_float32_do(preset, monkeypatch):
+    with trainer_for(short_config("Qbert", preset=preset, macros=[(2, 2)])) as trainer:
+        advance(trainer, 60)
+    network, arrays = trainer.agent.network, trainer.replay.sample()
+    batch = Batch(*(None if each is None else torch.from_numpy(each) for each in arrays))
+    gradients = []
+    for has_bfloat16 in (True, False):
+        monkeypatch.setattr("agrl.agent.linear._HAS_BFLOAT16", has_bfloat16)
+        loss = trainer.agent.learner.loss(network, trainer.optimiser.target, batch)["loss"]
+        gradients.append(torch.autograd.grad(loss, list(network.torsos.parameters())))
+    for rough, exact in zip(*gradients, strict=True):
+        assert not torch.equal(rough, exact)
+        assert torch.cosine_similarity(rough.flatten(), exact.flatten(), dim=0) > 0.95
 
 
 @pytest.mark.parametrize("n_states", [2, 9])
