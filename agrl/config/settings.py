@@ -139,7 +139,7 @@ class LearningSettings(Record):
     anneal_share: Fraction
     """The last share of the run, over which the learning rate falls in a line to 0."""
     weight_decay: NonNegative
-    """As in AdamW."""
+    """As in AdamW. It acts at each update, so scale it with `update_every`."""
     adam_epsilon: Positive
     """Adam's epsilon."""
     loss: Literal["huber", "mse"]

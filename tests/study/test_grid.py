@@ -162,14 +162,19 @@ def test_each_rung_of_the_ladder_is_taught_by_a_teacher_of_its_own(tmp_path, mon
     Path("runs/demos.json").write_text("[[0]]")
     lessons = Counter((job.id.seed, job.plan.demos) for job in jobs_of(SWEEPS / "minigrid.toml"))
     own = {(seed, ((seed,),)): 1 for seed in range(1, 6)}
-    assert lessons == own | {(seed, ((0,),)): 6 for seed in range(1, 4)}
+    untaught = {(seed, ()): 1 for seed in range(1, 6)}
+    assert lessons == own | untaught | {(seed, ((0,),)): 6 for seed in range(1, 4)}
 
 
-def test_the_atari_study_tests_three_arms_on_the_games_that_tuning_may_not_use():
+def test_atari_100k_tests_three_arms_on_the_games_that_tuning_may_not_use():
     tuning_games = {job.id.env for job in jobs_of(SWEEPS / "tuning.toml")}
+    jobs = jobs_of(SWEEPS / "atari-100k.toml")
+    unseen = [job.id for job in jobs if job.id.env not in tuning_games]
+    assert Counter(run.macros for run in unseen) == {"none": 27, "grammar": 27, "repeat": 27}
+
+
+def test_the_study_of_the_papers_claims_has_three_seeds_of_each_ablation():
     jobs = jobs_of(SWEEPS / "atari.toml")
-    unseen = [job.id for job in jobs if job.id.agent == "sac" and job.id.env not in tuning_games]
-    assert Counter(run.macros for run in unseen) == {"none": 33, "grammar": 33, "repeat": 33}
     assert sorted(Counter(job.id.variant for job in jobs).values()) == [3, 3, 3, 3, 200]
 
 
