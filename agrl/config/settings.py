@@ -233,10 +233,11 @@ class MiningSettings(Record):
     tenth of the time evenly. Random moves are then weighed by their uses in what was last mined. 0
     is off."""
     widen_holds: bool
-    """A rule that holds one button gives a macro for every button, of its length rounded down to a
-    power of two. `max_macros` then counts only rules that mix buttons."""
+    """The grammar also gives every button held for each of `repeat_lengths`, and for the length of
+    each rule that holds one, rounded down to a power of two. `max_macros` then counts only rules
+    that mix buttons."""
     repeat_lengths: Widths
-    """The lengths for `--macros repeat`."""
+    """The lengths for `--macros repeat` and `widen_holds`."""
 
 
 class AbandonSettings(Record):

@@ -78,7 +78,7 @@ class MinedMacros(Source):
         self, episodes: Sequence[Sequence[int]], action_set: ActionSet, rng: np.random.Generator
     ) -> Proposal:
         proposal = self._mine(episodes, action_set, self.settings.mdl)
-        if self.settings.mdl and not proposal.macros:
+        if self.settings.mdl and not (proposal.macros or self.settings.widen_holds):
             # An early policy often holds one button. That costs no bits, so no rule saves any.
             return self._mine(episodes, action_set, mdl=False)
         return proposal
@@ -103,9 +103,11 @@ class MinedMacros(Source):
         new = [macro for macro in grammar.macros(settings.max_macro_length) if macro not in known]
         if not settings.widen_holds:
             return Proposal(new[: settings.max_macros], grammar)
-        # An early policy uses few buttons, so a length that pays for one is tried for all.
+        # An early policy uses few buttons, and may never show the hold that a game needs.
+        longest = settings.max_macro_length or math.inf
+        lengths = [length for length in settings.repeat_lengths if length <= longest]
         # Powers of two keep the lengths few and far apart.
-        lengths = [2 ** int(math.log2(len(macro))) for macro in new if _is_hold(macro)]
+        lengths += [2 ** int(math.log2(len(macro))) for macro in new if _is_hold(macro)]
         mixed = [macro for macro in new if not _is_hold(macro)]
         return Proposal(new_holds(lengths, action_set) + mixed[: settings.max_macros], grammar)
 

@@ -168,12 +168,22 @@ def test_a_rule_that_holds_one_button_is_widened_to_all():
     fours = [(action,) * 4 for action in range(4)]
 
     def mined(known=(), **settings):
-        return propose("grammar", episodes, known, method="smallest", mdl=False, **settings)
+        settings |= {"method": "smallest", "mdl": False, "repeat_lengths": [2]}
+        return propose("grammar", episodes, known, **settings)
 
     assert set(mined()) == {(2,) * 5, (0, 1), (3, 0), (1,) * 3}
     assert mined(widen_holds=True) == [*twos, *fours, (0, 1), (3, 0)]
     assert mined(widen_holds=True, max_macros=1) == [*twos, *fours, (0, 1)]
     assert mined(widen_holds=True, known=twos) == [*fours, (0, 1), (3, 0)]
+
+
+@pytest.mark.parametrize(("longest", "lengths"), [(None, [3, 12]), (8, [3])])
+def test_widened_holds_need_no_rule_and_bring_no_chance_repeats(longest, lengths):
+    noise = np.random.default_rng(0).integers(4, size=(3, 60)).tolist()
+    settings = {"repeat_lengths": [3, 12], "max_macro_length": longest}
+    assert propose("grammar", noise, (), **settings)
+    holds = [(action,) * length for length in lengths for action in range(4)]
+    assert propose("grammar", noise, (), widen_holds=True, **settings) == holds
 
 
 def test_the_controls():
