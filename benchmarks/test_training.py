@@ -78,7 +78,7 @@ def play_at_random(env: Env, steps: int) -> None:
             env.reset()
 
 
-@pytest.mark.parametrize(("output", "most"), [("with screens", 9.5), ("with no screens", 12.5)])
+@pytest.mark.parametrize(("output", "most"), [("with screens", 5), ("with no screens", 7)])
 def test_a_step_of_fast_against_the_emulators(
     race: Race, report: Report, output: str, most: float
 ) -> None:
