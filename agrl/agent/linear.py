@@ -12,7 +12,9 @@ from torch.nn import functional
 OnArrays = Callable[[NDArray[Any]], NDArray[Any]]  # a part's `forward` for one state, with no batch
 
 # Without these instructions, bfloat16 is slower than float32. An older torch cannot be asked.
-_HAS_BFLOAT16: bool = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+_HAS_BFLOAT16 = hasattr(torch.cpu, "get_capabilities") and bool(
+    torch.cpu.get_capabilities().get("avx512_bf16")
+)
 
 
 def linear_on_arrays(layer: nn.Linear) -> OnArrays:
