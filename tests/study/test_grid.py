@@ -173,8 +173,12 @@ def test_atari_100k_tests_three_arms_on_the_games_that_tuning_may_not_use():
     assert Counter(run.macros for run in unseen) == {"none": 27, "grammar": 27, "repeat": 27}
 
 
-def test_the_study_of_the_papers_claims_has_three_seeds_of_each_ablation():
+def test_the_study_of_the_papers_claims_has_three_arms_on_its_test_games():
+    tuned = {"Amidar", "Enduro", "Freeway", "Frostbite", "MsPacman", "Qbert", "RoadRunner"}
+    tuned |= {"Seaquest", "UpNDown"}
     jobs = jobs_of(SWEEPS / "atari.toml")
+    unseen = [job.id for job in jobs if job.id.agent == "sac" and job.id.env not in tuned]
+    assert Counter(run.macros for run in unseen) == {"none": 33, "grammar": 33, "repeat": 33}
     assert sorted(Counter(job.id.variant for job in jobs).values()) == [3, 3, 3, 3, 200]
 
 
